@@ -46,8 +46,10 @@ enum Keys {
   TABLE(
       "from",
       "key",
+      "key-is-stable",
       "version",
       "mode",
+      "on-truncate",
       "rename",
       "types",
       "lookup",
@@ -75,7 +77,7 @@ enum Keys {
       "include",
       "exclude"),
   LAYOUT("packed", "meta", "family", "salt", "separator", "shared"),
-  VERSION("column", "type");
+  VERSION("column", "type", "max-ahead");
 
   @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable.
   private final List<String> names;

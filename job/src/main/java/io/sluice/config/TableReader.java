@@ -75,8 +75,10 @@ final class TableReader {
         table.required("key", "[order_id]").columns().stream()
             .map(column -> steps.name(column.text()))
             .toList(),
+        table.get("key-is-stable", Parsers::bool).orElse(false),
         version,
         mode,
+        onTruncate(table, mode),
         steps.read(table),
         layout,
         remember(table, inputs, version, remembersColumns),
@@ -101,9 +103,34 @@ final class TableReader {
 
   private static VersionSpec version(Setting setting, StepsReader steps) {
     Section version = setting.section(Keys.VERSION);
+    String column = steps.name(version.required("column", "update_time").text());
+    VersionSpec.Type type =
+        version.required("type", "time").as(Parsers.choice(VersionSpec.Type.class));
+    if (type == VersionSpec.Type.INTEGER && version.optional("max-ahead").isPresent()) {
+      throw version
+          .required("max-ahead", "10 min")
+          .error("applies only to a version of type time. Remove it");
+    }
     return new VersionSpec(
-        steps.name(version.required("column", "update_time").text()),
-        version.required("type", "time").as(Parsers.choice(VersionSpec.Type.class)));
+        column,
+        type,
+        version.get("max-ahead", Parsers::duration).orElse(VersionSpec.DEFAULT_MAX_AHEAD));
+  }
+
+  private static TableSpec.OnTruncate onTruncate(Section table, TableSpec.Mode mode) {
+    TableSpec.OnTruncate choice =
+        table
+            .get("on-truncate", Parsers.choice(TableSpec.OnTruncate.class))
+            .orElse(TableSpec.OnTruncate.FAIL);
+    if (mode != TableSpec.Mode.HISTORY) {
+      return choice;
+    }
+    if (choice == TableSpec.OnTruncate.DELETE) {
+      throw table
+          .required("on-truncate", "keep")
+          .error("cannot be delete in a history, which keeps every change. Remove it");
+    }
+    return TableSpec.OnTruncate.KEEP;
   }
 
   private static Duration ttl(Setting ttl, @Nullable VersionSpec version) {

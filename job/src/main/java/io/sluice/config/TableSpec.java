@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param name as the file spells it
  * @param hbaseName as {@code namespace:name}
  * @param where its file and line, for errors
+ * @param keyIsStable whether key columns outside a source table's primary key never change
  * @param remember how long state outlives a key's last change
  * @param properties HBase's table and family settings
  */
@@ -22,8 +23,10 @@ public record TableSpec(
     String where,
     List<Input> inputs,
     List<String> key,
+    boolean keyIsStable,
     @Nullable VersionSpec version,
     Mode mode,
+    OnTruncate onTruncate,
     StepsSpec steps,
     LayoutSpec layout,
     Duration remember,
@@ -41,6 +44,18 @@ public record TableSpec(
     LATEST,
     PATCH,
     HISTORY
+  }
+
+  /** The choices of {@code on-truncate}. */
+  public enum OnTruncate {
+    FAIL,
+    DELETE,
+    KEEP
+  }
+
+  /** Returns how far a time may be ahead of its record's time, or of the clock. */
+  public Duration maxAhead() {
+    return version == null ? VersionSpec.DEFAULT_MAX_AHEAD : version.maxAhead();
   }
 
   /** Returns what its cell timestamps are made from. */
