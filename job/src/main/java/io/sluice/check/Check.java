@@ -1,6 +1,8 @@
 package io.sluice.check;
 
 import io.sluice.change.DeclaredColumn;
+import io.sluice.change.Refusal;
+import io.sluice.config.ConfigException;
 import io.sluice.config.KafkaSpec;
 import io.sluice.config.Pipeline;
 import io.sluice.config.PublishSpec;
@@ -8,11 +10,13 @@ import io.sluice.config.SourceSpec;
 import io.sluice.config.SqlServerSpec;
 import io.sluice.config.TableSpec;
 import io.sluice.finding.Code;
+import io.sluice.finding.Finding;
 import io.sluice.finding.Findings;
 import io.sluice.flink.JobSettings;
 import io.sluice.format.Format;
 import io.sluice.hbase.Cluster;
 import io.sluice.hbase.HBaseCheck;
+import io.sluice.job.StartValidation;
 import io.sluice.lookup.LookupCheck;
 import io.sluice.preview.Preview;
 import io.sluice.publish.PublishedTopic;
@@ -20,11 +24,14 @@ import io.sluice.source.SavedSource;
 import io.sluice.source.jdbc.BackfillCheck;
 import io.sluice.source.kafka.KafkaCheck;
 import io.sluice.source.sqlserver.SqlServerCheck;
+import io.sluice.steps.StepPlans;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.flink.configuration.PipelineOptions;
 import org.apache.flink.configuration.ReadableConfig;
@@ -40,13 +47,52 @@ public final class Check {
 
   private final Pipeline pipeline;
   private final StreamExecutionEnvironment env;
-  private final Findings findings = new Findings();
+  private final Findings findings;
+  private final @Nullable StepPlans plansOfJob;
   private final Map<String, List<DeclaredColumn>> declared = new HashMap<>();
 
   /** Prepares the check of a job that is to run with that environment's settings. */
   public Check(Pipeline pipeline, StreamExecutionEnvironment env) {
+    this(pipeline, env, new Findings(), null);
+  }
+
+  private Check(
+      Pipeline pipeline,
+      StreamExecutionEnvironment env,
+      Findings findings,
+      @Nullable StepPlans plansOfJob) {
     this.pipeline = pipeline;
     this.env = env;
+    this.findings = findings;
+    this.plansOfJob = plansOfJob;
+  }
+
+  /** Returns the same checks for {@code run}, which refuses what they prove to give wrong rows. */
+  public static StartValidation atStart(Pipeline pipeline, StreamExecutionEnvironment env) {
+    return (declared, steps) -> {
+      Check check = new Check(pipeline, env, Findings.atStart(), steps);
+      check.declared.putAll(declared);
+      refuse(check.run(null, false));
+    };
+  }
+
+  private static void refuse(Findings findings) {
+    List<Finding> proofs =
+        findings.of(Code.Severity.ERROR).stream().filter(it -> it.code().refusesStart()).toList();
+    if (proofs.isEmpty()) {
+      return;
+    }
+    String message =
+        proofs.stream()
+            .map(it -> "[%s] %s".formatted(it.code().word(), it.message()))
+            .collect(Collectors.joining("\n"));
+    // These get the exit code that the job's own check of a table gives them.
+    Set<Code> ofTable = Set.of(Code.HBASE_FORMAT, Code.HBASE_FOREIGN_ROWS);
+    throw proofs.stream()
+            .map(Finding::code)
+            .anyMatch(it -> it.condemnsFile() || ofTable.contains(it))
+        ? new ConfigException(message)
+        : new Refusal(message);
   }
 
   /**
@@ -71,7 +117,8 @@ public final class Check {
       apart(Code.JDBC_CONNECTION, "lookups", () -> LookupCheck.run(pipeline, findings))
           .ifPresent(declared::putAll);
     }
-    Optional<StepsCheck.Planned> planned = new StepsCheck(pipeline, declared, findings).run();
+    StepsCheck steps = new StepsCheck(pipeline, declared, findings);
+    Optional<StepsCheck.Planned> planned = plansOfJob == null ? steps.run() : steps.run(plansOfJob);
     if (!offline) {
       used(KafkaSpec.class).forEach(source -> kafka(source, planned, saved.get(source.name())));
       pipeline.tables().forEach(this::publish);
@@ -166,6 +213,7 @@ public final class Check {
   private void publish(TableSpec table) {
     PublishSpec spec = table.publish();
     if (spec != null
+        && findings.wants(Code.PUBLISH_NEW_TOPIC)
         && !apart(Code.PUBLISH_CONNECTION, table.name(), new PublishedTopic(spec)::exists)
             .orElse(true)) {
       findings.add(

@@ -28,7 +28,15 @@ record StepsCheck(
 
   Optional<Planned> run() {
     List<TableSpec> plannable = pipeline.tables().stream().filter(this::isPlannable).toList();
-    Optional<Planned> planned = planSoundOnes(plannable);
+    return judge(plannable, planSoundOnes(plannable));
+  }
+
+  /** Judges the plans that a starting job has already made. */
+  Optional<Planned> run(StepPlans steps) {
+    return judge(pipeline.tables(), Optional.of(new Planned(pipeline, steps)));
+  }
+
+  private Optional<Planned> judge(List<TableSpec> plannable, Optional<Planned> planned) {
     List<TableSpec> sound = planned.map(it -> it.pipeline().tables()).orElse(List.of());
     for (TableSpec table : pipeline.tables()) {
       if (planned.isPresent() && sound.contains(table)) {

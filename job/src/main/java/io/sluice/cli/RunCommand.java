@@ -1,8 +1,10 @@
 package io.sluice.cli;
 
+import io.sluice.check.Check;
 import io.sluice.config.ConfigException;
 import io.sluice.config.Pipeline;
 import io.sluice.flink.JobSettings;
+import io.sluice.flink.RecoveredJob;
 import io.sluice.job.SluiceJob;
 import io.sluice.local.LocalRun;
 import java.nio.file.Path;
@@ -65,8 +67,14 @@ final class RunCommand extends PipelineCommand {
               + " options to `flink run`, before the jar.");
     }
     StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment();
+    if (RecoveredJob.exists(env)) {
+      LOG.info(
+          "Flink has recovered the job of {}, which goes on from its checkpoint.", pipeline.name());
+      RecoveredJob.attach(env);
+      return ExitCode.OK;
+    }
     JobSettings.missingCheckpointDirectory(env).ifPresent(LOG::warn);
-    SluiceJob.wire(pipeline, env);
+    SluiceJob.wire(pipeline, env, Check.atStart(pipeline, env));
     env.execute();
     return ExitCode.OK;
   }

@@ -1,6 +1,8 @@
 package io.sluice.finding;
 
+import java.util.EnumSet;
 import java.util.Locale;
+import java.util.Set;
 
 /** The kinds of finding. Scripts depend on their spelling, so none is ever renamed. */
 public enum Code {
@@ -82,6 +84,28 @@ public enum Code {
     WARNING
   }
 
+  /**
+   * The errors that prove no wrong row. An outage may end, and a sample may be unlucky; for the
+   * others the job waits, or stops with the same message.
+   */
+  private static final Set<Code> LEFT_TO_THE_JOB =
+      EnumSet.of(
+          SQLSERVER_CONNECTION,
+          SQLSERVER_AGENT,
+          SQLSERVER_CAPTURE_STOPPED,
+          SQLSERVER_GAP,
+          KAFKA_CONNECTION,
+          KAFKA_RIGHTS,
+          KAFKA_REGISTRY,
+          KAFKA_UNUSABLE_SAMPLE,
+          KAFKA_GAP,
+          JDBC_CONNECTION,
+          PUBLISH_CONNECTION,
+          HBASE_CONNECTION,
+          HBASE_RIGHTS,
+          HBASE_DDL,
+          HBASE_DISABLED);
+
   private final Severity severity;
 
   Code(Severity severity) {
@@ -90,6 +114,11 @@ public enum Code {
 
   public Severity severity() {
     return severity;
+  }
+
+  /** Returns whether {@code run} refuses a start without state for it. A new error does. */
+  public boolean refusesStart() {
+    return severity == Severity.ERROR && !LEFT_TO_THE_JOB.contains(this);
   }
 
   /** Returns whether it shows that the file is wrong whatever the services hold. */

@@ -15,6 +15,27 @@ public final class Findings {
   private final Map<String, Finding> found = new LinkedHashMap<>();
   private final Map<String, Finding> unchecked = new LinkedHashMap<>();
 
+  private final boolean atStart;
+
+  /** Gathers for {@code check}, which reports every finding. */
+  public Findings() {
+    this(false);
+  }
+
+  private Findings(boolean atStart) {
+    this.atStart = atStart;
+  }
+
+  /** Gathers for {@code run}, which acts only on the findings that refuse a start. */
+  public static Findings atStart() {
+    return new Findings(true);
+  }
+
+  /** Returns whether a finding of that code would be used. A slow check asks this first. */
+  public boolean wants(Code code) {
+    return !atStart || code.refusesStart();
+  }
+
   /** Adds a finding, unless another has those very words. */
   public void add(Code code, String subject, String message) {
     put(found, code, subject, message);

@@ -37,7 +37,8 @@ record Prepared(
     StepPlans steps) {
 
   /** Checks the sources, plans the steps, and makes the topics and tables that are missing. */
-  static Prepared of(Pipeline pipeline, Cluster hbase, boolean resuming) {
+  static Prepared of(
+      Pipeline pipeline, Cluster hbase, boolean resuming, StartValidation validation) {
     Tables.prepareOwn(hbase, pipeline);
     Notes notes = Tables.notes(hbase, pipeline);
     Map<String, Feed> feeds = new LinkedHashMap<>();
@@ -45,6 +46,9 @@ record Prepared(
     Map<String, List<DeclaredColumn>> declared = Query.describeAll(pipeline);
     feeds.forEach((name, feed) -> declared.put(name, feed.columns()));
     StepPlans steps = StepPlans.compile(pipeline, declared);
+    if (!resuming) {
+      validation.validate(declared, steps);
+    }
     Publish.tablesOf(pipeline)
         .forEach(table -> new PublishedTopic(requireNonNull(table.publish())).prepare());
     // Last, so that a file that is refused does not fix a table's format.

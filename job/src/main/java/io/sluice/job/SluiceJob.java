@@ -34,10 +34,11 @@ public final class SluiceJob {
   }
 
   /** Checks the services, makes the tables ready, and adds the job to the environment. */
-  public static List<Feed> wire(Pipeline pipeline, StreamExecutionEnvironment env) {
+  public static List<Feed> wire(
+      Pipeline pipeline, StreamExecutionEnvironment env, StartValidation validation) {
     JobSettings.apply(env, pipeline.name());
     Cluster hbase = Cluster.of(pipeline.hbase());
-    Prepared prepared = Prepared.of(pipeline, hbase, JobSettings.isResuming(env));
+    Prepared prepared = Prepared.of(pipeline, hbase, JobSettings.isResuming(env), validation);
     new SluiceJob(pipeline, hbase).addTo(env, prepared);
     return List.copyOf(prepared.feeds().values());
   }

@@ -1,6 +1,7 @@
 package io.sluice.local;
 
 import io.sluice.change.Count;
+import io.sluice.check.Check;
 import io.sluice.config.Pipeline;
 import io.sluice.job.SluiceJob;
 import io.sluice.source.Backlog;
@@ -70,7 +71,7 @@ public final class LocalRun {
       Configuration flink = LocalCluster.settings(flinkOptions);
       Optional<String> resumedFrom = state.configure(flink);
       StreamExecutionEnvironment env = LocalCluster.environment(flink);
-      List<Feed> feeds = SluiceJob.wire(pipeline, env);
+      List<Feed> feeds = SluiceJob.wire(pipeline, env, Check.atStart(pipeline, env));
       if (untilCaughtUp) {
         feeds.forEach(feed -> backlogs.add(feed.backlog()));
       }

@@ -133,7 +133,7 @@ class LayoutsIT {
   void aHistoryOfMessagesHasNoStateAndNoShuffleAndGetShowsItNewestFirst() {
     String file = file("from: [in, other], mode: history, " + TIMED);
     StreamExecutionEnvironment env = new StreamExecutionEnvironment();
-    SluiceJob.wire(RunningJob.parse(file), env);
+    SluiceJob.wire(RunningJob.parse(file), env, (declared, steps) -> {});
     assertThat(env.getStreamGraph(false).getStreamNodes())
         .allMatch(node -> node.getStateKeySerializer() == null);
     JobGraph graph = env.getStreamGraph().getJobGraph();

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.sluice.Pipelines;
 import io.sluice.change.Count;
 import io.sluice.change.Refusal;
+import io.sluice.check.Check;
 import io.sluice.config.Pipeline;
 import io.sluice.job.SluiceJob;
 import io.sluice.local.LocalJob;
@@ -36,7 +37,11 @@ public final class RunningJob implements AutoCloseable {
   private boolean ownsState = true;
 
   private RunningJob(
-      Pipeline pipeline, Map<String, String> options, Path stateDir, Runnable beforeSubmit) {
+      Pipeline pipeline,
+      Map<String, String> options,
+      Path stateDir,
+      boolean validated,
+      Runnable beforeSubmit) {
     Map<String, String> all = new HashMap<>();
     all.put("parallelism.default", "2");
     all.put("execution.checkpointing.interval", "1 s");
@@ -54,7 +59,9 @@ public final class RunningJob implements AutoCloseable {
     this.pipeline = pipeline;
     this.options = options;
     this.stateDir = stateDir;
-    this.feeds = SluiceJob.wire(pipeline, env);
+    this.feeds =
+        SluiceJob.wire(
+            pipeline, env, validated ? Check.atStart(pipeline, env) : (declared, steps) -> {});
     beforeSubmit.run();
     this.job = LocalJob.submit(Services.flink(), env.getStreamGraph().getJobGraph());
   }
@@ -69,19 +76,27 @@ public final class RunningJob implements AutoCloseable {
   }
 
   public static RunningJob start(Pipeline pipeline, Map<String, String> flinkOptions) {
-    return start(pipeline, flinkOptions, () -> {});
+    return start(pipeline, flinkOptions, false, () -> {});
+  }
+
+  /** Starts as {@code run} does, with the checks that sample the services. The others skip them. */
+  public static RunningJob startValidated(String yaml) {
+    return start(parse(yaml), Map.of(), true, () -> {});
   }
 
   /** Starts a job whose client has a file that the cluster lacks. */
   static RunningJob startWithout(Path file, String yaml) {
-    return start(parse(yaml), Map.of(), () -> assertThat(file.toFile().delete()).isTrue());
+    return start(parse(yaml), Map.of(), false, () -> assertThat(file.toFile().delete()).isTrue());
   }
 
   private static RunningJob start(
-      Pipeline pipeline, Map<String, String> flinkOptions, Runnable beforeSubmit) {
+      Pipeline pipeline,
+      Map<String, String> flinkOptions,
+      boolean validated,
+      Runnable beforeSubmit) {
     Path stateDir = unchecked(() -> Files.createTempDirectory("state"));
     try {
-      return new RunningJob(pipeline, flinkOptions, stateDir, beforeSubmit);
+      return new RunningJob(pipeline, flinkOptions, stateDir, validated, beforeSubmit);
     } catch (RuntimeException e) {
       FileUtils.deleteDirectoryQuietly(stateDir.toFile());
       throw e;
@@ -108,7 +123,7 @@ public final class RunningJob implements AutoCloseable {
 
   public RunningJob resume(Pipeline changed, Map<String, String> flinkOptions) {
     crash();
-    RunningJob resumed = new RunningJob(changed, flinkOptions, stateDir, () -> {});
+    RunningJob resumed = new RunningJob(changed, flinkOptions, stateDir, false, () -> {});
     ownsState = false;
     return resumed;
   }

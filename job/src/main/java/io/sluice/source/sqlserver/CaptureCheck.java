@@ -31,6 +31,9 @@ record CaptureCheck(Database database, SqlServerSpec spec, Findings findings) {
 
   /** Returns whether changes are being captured, for all that can be seen. */
   boolean run(List<TableShape> captured) throws SQLException {
+    if (!findings.wants(Code.SQLSERVER_CAPTURE_STOPPED)) {
+      return false;
+    }
     Optional<Boolean> agent = AgentJobs.agentRuns(database);
     if (!agent.orElse(true)) {
       findings.add(
