@@ -103,6 +103,7 @@ public final class Check {
    */
   public Findings run(@Nullable String savepoint, boolean offline) {
     file();
+    new PrivacyCheck(pipeline, findings).run(offline);
     int maxParallelism = flink();
     Optional<RestoreCheck> restore = Optional.ofNullable(savepoint).flatMap(this::read);
     boolean ignoresUnclaimed =

@@ -39,13 +39,6 @@ record StepsCheck(
   private Optional<Planned> judge(List<TableSpec> plannable, Optional<Planned> planned) {
     List<TableSpec> sound = planned.map(it -> it.pipeline().tables()).orElse(List.of());
     for (TableSpec table : pipeline.tables()) {
-      if (planned.isPresent() && sound.contains(table)) {
-        planned
-            .get()
-            .steps()
-            .leaks(table)
-            .forEach(leak -> findings.add(Code.FILE_CLEAR_COLUMN, table.name(), leak));
-      }
       if (sound.contains(table) || !plannable.contains(table)) {
         parseRest(table);
       }

@@ -71,6 +71,8 @@ final class CheckCommand extends PipelineCommand {
     }
     ArrayNode unchecked = report.fields().putArray("not_checked");
     findings.unchecked().forEach(it -> write(it, "not checked", unchecked.addObject(), report));
+    ArrayNode notes = report.fields().putArray("notes");
+    findings.notes().forEach(it -> write(it, "note", notes.addObject(), report));
     report.line(
         "%s, %s%s."
             .formatted(

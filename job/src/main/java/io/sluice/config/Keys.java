@@ -7,7 +7,7 @@ enum Keys {
   TOP("name", "hbase", "kerberos", "sources", "lookups", "tables", "on-error", "functions"),
   KERBEROS("principal", "keytab"),
   FUNCTION("class", "jar"),
-  ON_ERROR("action", "table", "ttl", "fail-above"),
+  ON_ERROR("action", "table", "ttl", "fail-above", "key"),
   HBASE("zookeeper", "conf-dir", "namespace", "create", "write", "properties"),
   WRITE("batch-rows", "buffer", "linger", "in-flight", "max-rate"),
   KAFKA(

@@ -5,15 +5,31 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** A whole pipeline file. */
+/**
+ * A whole pipeline file.
+ *
+ * @param allTables every table of the file, also those that {@link #withOnly} has left out
+ */
 public record Pipeline(
     String name,
     HBaseSpec hbase,
     List<SourceSpec> sources,
     List<TableSpec> tables,
     ErrorSpec onError,
-    List<FunctionSpec> functions)
+    List<FunctionSpec> functions,
+    List<TableSpec> allTables)
     implements Serializable {
+
+  /** A pipeline with all of its tables. */
+  public Pipeline(
+      String name,
+      HBaseSpec hbase,
+      List<SourceSpec> sources,
+      List<TableSpec> tables,
+      ErrorSpec onError,
+      List<FunctionSpec> functions) {
+    this(name, hbase, sources, tables, onError, functions, tables);
+  }
 
   /** Returns the source of that name. */
   public SourceSpec source(String name) {
@@ -74,7 +90,7 @@ public record Pipeline(
 
   /** Returns the pipeline as it would be with those tables alone. */
   public Pipeline withOnly(List<TableSpec> some) {
-    return new Pipeline(name, hbase, sources, some, onError, functions);
+    return new Pipeline(name, hbase, sources, some, onError, functions, allTables);
   }
 
   private static ConfigException unknown(String kind, String name, List<String> known) {

@@ -92,7 +92,8 @@ public final class PipelineFile {
             .orElse(ErrorSpec.Action.DEAD_LETTER),
         hbase.qualify(section.get("table", HBaseReader.TABLE_NAME).orElse("sluice_dead_letters")),
         section.get("ttl", Parsers::ttl).orElse(null),
-        section.get("fail-above", Parsers::positive).orElse(0));
+        section.get("fail-above", Parsers::positive).orElse(0),
+        section.optional("key").map(Setting::encryptionKey).orElse(null));
   }
 
   private static Node parse(Path file) {

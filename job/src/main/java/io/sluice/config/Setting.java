@@ -86,6 +86,22 @@ public final class Setting {
     return variables.folder().resolve(text());
   }
 
+  /** Returns the key in the variable or the file that it names. */
+  EncryptionKey encryptionKey() {
+    String named = text();
+    if (!named.matches("env:[A-Za-z_][\\w.-]*|file:.+")) {
+      // What was given may be the key, so it is not quoted.
+      throw error("takes the place of the key, not the key. Write env:NAME or file:PATH");
+    }
+    String key;
+    try {
+      key = variables.fill("${" + named.replaceFirst("^env:", "") + "}");
+    } catch (IllegalArgumentException absent) {
+      key = "";
+    }
+    return new EncryptionKey(named, where(), key.isBlank() ? null : new Secret(key.strip()));
+  }
+
   /** Returns the items of a list that is not empty; a single value is a list of one. */
   public List<Setting> list() {
     if (!(node instanceof SequenceNode sequence)) {

@@ -64,4 +64,18 @@ public record StepsSpec(
     return Stream.concat(
         made(), Stream.concat(types.stream(), include.stream()).map(Entry::column));
   }
+
+  /** Returns every name that stands outside an expression. */
+  public Stream<String> words() {
+    Stream<Entry> by = lookups.stream().flatMap(lookup -> lookup.by().stream());
+    return Stream.concat(
+        named(),
+        Stream.of(rename.stream(), exclude.stream(), by).flatMap(list -> list).map(Entry::column));
+  }
+
+  /** Returns the entries whose text is an expression. */
+  public Stream<Entry> expressions() {
+    return Stream.concat(
+        compute.stream(), Stream.concat(Stream.ofNullable(filter), Stream.ofNullable(deleteWhen)));
+  }
 }

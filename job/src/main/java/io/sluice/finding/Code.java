@@ -8,7 +8,7 @@ import java.util.Set;
 public enum Code {
   FILE_SETTING(Severity.ERROR),
   FILE_STEPS(Severity.ERROR),
-  FILE_CLEAR_COLUMN(Severity.WARNING),
+  FILE_CLEAR_COLUMN(Severity.ERROR),
   FILE_UNUSED_SOURCE(Severity.WARNING),
 
   FLINK_SETTING(Severity.ERROR),
@@ -68,6 +68,9 @@ public enum Code {
   HBASE_TTL(Severity.WARNING),
   HBASE_DELETE_MARKERS(Severity.WARNING),
 
+  LETTERS_IN_CLEAR(Severity.WARNING),
+  LETTERS_RETENTION(Severity.WARNING),
+
   RESTORE_UNREADABLE(Severity.ERROR),
   RESTORE_UNCLAIMED_STATE(Severity.ERROR),
   RESTORE_MAX_PARALLELISM(Severity.ERROR),
@@ -123,7 +126,7 @@ public enum Code {
 
   /** Returns whether it shows that the file is wrong whatever the services hold. */
   public boolean condemnsFile() {
-    return this == FILE_SETTING || this == FILE_STEPS;
+    return this == FILE_SETTING || this == FILE_STEPS || this == FILE_CLEAR_COLUMN;
   }
 
   /** Returns its spelling in results, such as {@code sqlserver.cdc-off}. */

@@ -13,6 +13,7 @@ import org.apache.commons.lang3.function.FailableSupplier;
 /** Gathers findings in the order in which they are made, each once. */
 public final class Findings {
   private final Map<String, Finding> found = new LinkedHashMap<>();
+  private final Map<String, Finding> notes = new LinkedHashMap<>();
   private final Map<String, Finding> unchecked = new LinkedHashMap<>();
 
   private final boolean atStart;
@@ -44,6 +45,11 @@ public final class Findings {
   /** Records that a finding could not be ruled out, why, and what would let it be. */
   public void notChecked(Code code, String subject, String message) {
     put(unchecked, code, subject, message);
+  }
+
+  /** Records something that the user should know, and that is no fault. */
+  public void note(Code code, String subject, String message) {
+    put(notes, code, subject, message);
   }
 
   private static void put(Map<String, Finding> list, Code code, String subject, String message) {
@@ -81,5 +87,9 @@ public final class Findings {
 
   public List<Finding> unchecked() {
     return List.copyOf(unchecked.values());
+  }
+
+  public List<Finding> notes() {
+    return List.copyOf(notes.values());
   }
 }

@@ -39,6 +39,7 @@ record Prepared(
   /** Checks the sources, plans the steps, and makes the topics and tables that are missing. */
   static Prepared of(
       Pipeline pipeline, Cluster hbase, boolean resuming, StartValidation validation) {
+    pipeline.onError().requireKey();
     Tables.prepareOwn(hbase, pipeline);
     Notes notes = Tables.notes(hbase, pipeline);
     Map<String, Feed> feeds = new LinkedHashMap<>();

@@ -55,6 +55,10 @@ final class Names implements Serializable {
     return !excluded.contains(column) && includes.stream().allMatch(list -> list.contains(column));
   }
 
+  boolean includesByName(String column) {
+    return includes.stream().anyMatch(list -> list.contains(column));
+  }
+
   /** How many renames a column has passed. */
   enum Stage {
     SENT(0),

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param identity the slots of the key and the version
  * @param patch whether a column that a change leaves out must stay as it is
  * @param watched the names that no schema vouches for
- * @param leaks warnings of columns that are masked and yet stored
+ * @param leaks warnings of columns that are masked and yet stored, as {@code include} asks
  */
 record Plan(
     Names names,
@@ -26,6 +26,7 @@ record Plan(
     List<Integer> identity,
     boolean patch,
     List<Sightings.Watched> watched,
+    Misspellings misspellings,
     List<String> leaks)
     implements Serializable {
 

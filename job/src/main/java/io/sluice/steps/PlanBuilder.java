@@ -42,12 +42,18 @@ final class PlanBuilder implements Formulas.Scope {
   private final Set<String> replaced = Names.set();
   private final Map<Integer, Fact> facts = new HashMap<>();
   private final List<Sightings.Watched> watched = new ArrayList<>();
-  private final List<String> leaks = new ArrayList<>();
+  private final HiddenColumns hidden;
 
   /** Whether the step in hand is the table's, which may name a column of another input. */
   private boolean shared;
 
-  PlanBuilder(TableSpec table, Columns columns, List<Columns> allInputs, Formulas formulas) {
+  PlanBuilder(
+      TableSpec table,
+      Columns columns,
+      List<Columns> allInputs,
+      Formulas formulas,
+      HiddenColumns hidden) {
+    this.hidden = hidden;
     this.table = table;
     this.columns = columns;
     this.allInputs = allInputs;
@@ -120,7 +126,10 @@ final class PlanBuilder implements Formulas.Scope {
         identity,
         patch,
         watched,
-        leaks);
+        columns.hasSchema()
+            ? new Misspellings(List.of(), Set.of())
+            : Misspellings.of(table, columns.input()),
+        ClearColumns.describe(table, columns.input()));
   }
 
   private Plan.Lookup lookup(StepsSpec.Lookup step) {
@@ -172,13 +181,6 @@ final class PlanBuilder implements Formulas.Scope {
           label + " gives a " + planned.result() + ", which has no spelling. CAST it to STRING.");
     }
     Formula formula = formula(entry, label, planned);
-    for (String masked : new SqlText(entry.text()).firstArgumentsOf(Set.of("MASK", "KEYED_HASH"))) {
-      if (isStoredAsSent(masked) && Fact.named(masked).isEmpty()) {
-        leaks.add(
-            "%s: %s masks '%s', which is stored in clear too. Compute it under its own name, or exclude it."
-                .formatted(entry.where(), label, masked));
-      }
-    }
     boolean onlyNull = planned.result().getLogicalType().is(LogicalTypeRoot.NULL);
     computed.put(entry.column(), onlyNull ? DataTypes.STRING() : planned.result());
     return new Plan.Compute(slot(entry.column()), formula, false);
@@ -236,7 +238,7 @@ final class PlanBuilder implements Formulas.Scope {
   }
 
   private boolean isStoredAsSent(String name) {
-    return columns.names().stores(name) && !replaced.contains(name);
+    return columns.names().stores(name) && !replaced.contains(name) && !hidden.reaches(table, name);
   }
 
   /** A column that the file or a schema names outranks a fact of that name. */

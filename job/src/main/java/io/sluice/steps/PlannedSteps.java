@@ -8,6 +8,7 @@ import io.sluice.change.Row;
 import io.sluice.change.Unavailable;
 import io.sluice.config.Input;
 import io.sluice.config.LookupSpec;
+import io.sluice.config.StepsSpec;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
@@ -45,6 +46,9 @@ final class PlannedSteps implements Steps {
   private final List<Formula.Open> deletes;
   private final Map<String, Column> columns = new HashMap<>();
   private long rememberedChars;
+
+  /** The stored columns whose names are nearly that of one which a step hides. */
+  private final Map<String, StepsSpec.Entry> suspects = Names.map();
 
   /** By their place in the last row, where most rows have them too. */
   private final @Nullable String[] lastNames = new String[REMEMBERED_PLACES];
@@ -123,6 +127,9 @@ final class PlannedSteps implements Steps {
     for (int place = 0; place < row.size(); place++) {
       add(shaped, column(row, place), row.value(place));
     }
+    if (!suspects.isEmpty()) {
+      refuseMisspelt(shaped);
+    }
     String fault = null;
     for (int i = 0; i < answers.size(); i++) {
       String found =
@@ -150,6 +157,20 @@ final class PlannedSteps implements Steps {
       throw new BadRecord(fault);
     }
     return new Shaped(shaped, passes, deleted);
+  }
+
+  /** Once a row has had the name in the file, a similar one is just another column. */
+  private void refuseMisspelt(Row row) throws BadRecord {
+    suspects.values().removeIf(step -> !sightings.hasNotSeen(step.column()));
+    for (Map.Entry<String, StepsSpec.Entry> suspect : suspects.entrySet()) {
+      if (row.get(suspect.getKey()) != null) {
+        throw new BadRecord(
+            "the file hides the column %s, which no row has had, and would store this row's %s in clear; correct the name, or if that column is to be stored, name it in types"
+                .formatted(
+                    BadRecord.quote(suspect.getValue().column()),
+                    BadRecord.quote(suspect.getKey())));
+      }
+    }
   }
 
   private void add(Row shaped, Column column, @Nullable Object sent) throws BadRecord {
@@ -241,6 +262,10 @@ final class PlannedSteps implements Steps {
       }
       sightings.see(sent, plan.names());
       column = describe(plan.names().at(Names.Stage.RENAMED, sent));
+      String name = column.name();
+      if (stores(name)) {
+        plan.misspellings().meantBy(name).ifPresent(step -> suspects.put(name, step));
+      }
       columns.put(sent, column);
     }
     return column;

@@ -21,6 +21,10 @@ final class Sightings {
     anyColumn = true;
   }
 
+  boolean hasNotSeen(String name) {
+    return unseen.stream().anyMatch(watched -> watched.name().equalsIgnoreCase(name));
+  }
+
   /** Any thread may ask. */
   List<String> warnings() {
     return anyColumn ? unseen.stream().map(Watched::warning).distinct().toList() : List.of();

@@ -43,6 +43,11 @@ final class SqlText {
           "AND OR NOT IS NULL TRUE FALSE IN LIKE BETWEEN CASE WHEN THEN ELSE END AS FROM FOR TO"
               + " DISTINCT INTERVAL YEAR MONTH DAY HOUR MINUTE SECOND STRING VARCHAR BOOLEAN INT"
               + " INTEGER BIGINT DECIMAL FLOAT DOUBLE DATE TIME TIMESTAMP BYTES ARRAY MAP");
+  private static final Set<String> RESERVED =
+      words(
+          "BOTH LEADING TRAILING DEFAULT EMPTY ON WITH WITHOUT VALUE ESCAPE SIMILAR UNKNOWN RETURNING"
+              + " PLACING SYMMETRIC ASYMMETRIC PRECISION LOCAL");
+
   private static final Set<String> ORDERINGS = Set.of("<", "<=", ">", ">=");
 
   private final List<Token> tokens = new ArrayList<>();
@@ -54,6 +59,31 @@ final class SqlText {
    * @param keyword its text in upper case
    */
   private record Token(String text, String name, String keyword) {}
+
+  /**
+   * A part of an expression.
+   *
+   * @param text a column's name, a function's in upper case, or any other token
+   */
+  record Node(Kind kind, String text, List<Node> children) {
+    private static final Set<String> JOINING = words("|| AS VALUE FROM");
+
+    enum Kind {
+      COLUMN,
+      CALL,
+      SEQUENCE,
+      OTHER
+    }
+
+    /** Returns whether a sequence only concatenates, casts or labels its operands. */
+    boolean onlyJoins() {
+      List<String> operators =
+          children.stream().filter(it -> it.kind() == Kind.OTHER).map(Node::text).toList();
+      return operators.stream().anyMatch(JOINING::contains)
+          && operators.stream()
+              .noneMatch(words("CASE IS IN LIKE = <> < <= > >= + - * / %")::contains);
+    }
+  }
 
   /** A BETWEEN whose AND has not come yet: how deeply it is nested, and where its bounds begin. */
   private record Between(int depth, int lowerBound) {}
@@ -89,13 +119,53 @@ final class SqlText {
     return names(token -> !KEYWORDS.contains(token.keyword()));
   }
 
-  /** Returns the columns that are the whole first argument of one of those functions. */
-  List<String> firstArgumentsOf(Set<String> functions) {
-    return IntStream.range(0, tokens.size())
-        .filter(i -> functions.contains(called(i)) && is(i + 3, ","))
-        .mapToObj(i -> tokens.get(i + 2).name())
-        .filter(name -> !name.isEmpty())
-        .toList();
+  /** Returns its calls and their arguments. Operators are not nested by their precedence. */
+  Node tree() {
+    return new Node(Node.Kind.CALL, "", arguments(new int[] {0}));
+  }
+
+  /** Reads up to the parenthesis that closes a call, and moves the cursor past it. */
+  private List<Node> arguments(int[] cursor) {
+    List<Node> arguments = new ArrayList<>();
+    List<Node> parts = new ArrayList<>();
+    while (cursor[0] < tokens.size() && !is(cursor[0], ")")) {
+      int at = cursor[0]++;
+      Token token = tokens.get(at);
+      if (is(at, ",")) {
+        arguments.add(new Node(Node.Kind.SEQUENCE, "", parts));
+        parts = new ArrayList<>();
+      } else if (is(at, "(")) {
+        parts.add(new Node(Node.Kind.CALL, "", arguments(cursor)));
+      } else if (!called(at).isEmpty() && !KEYWORDS.contains(token.keyword())) {
+        cursor[0]++;
+        parts.add(new Node(Node.Kind.CALL, called(at), arguments(cursor)));
+      } else if (isColumn(at)) {
+        parts.add(new Node(Node.Kind.COLUMN, token.name(), List.of()));
+      } else {
+        String text = token.name().isEmpty() ? token.text() : token.keyword();
+        parts.add(new Node(Node.Kind.OTHER, text, List.of()));
+      }
+    }
+    cursor[0]++;
+    arguments.add(new Node(Node.Kind.SEQUENCE, "", parts));
+    return arguments;
+  }
+
+  /** Words that are not reserved, such as ERROR and KEY, are told from columns by their place. */
+  private boolean isColumn(int at) {
+    Token token = tokens.get(at);
+    return !token.name().isEmpty()
+        && !KEYWORDS.contains(token.keyword())
+        && !RESERVED.contains(token.keyword())
+        && Stream.of("AS", "ON", "RETURNING", "WITH", "WITHOUT", "TIME", ".")
+            .noneMatch(word -> is(at - 1, word))
+        && !(is(at + 1, "ON") && !is(at - 1, "DEFAULT"))
+        && !(is(at, "KEY") && is(at + 2, "VALUE"))
+        && !is(at, "WRAPPER")
+        && !(is(at - 1, "(")
+            && (is(at - 2, "EXTRACT")
+                || is(at - 2, "TIMESTAMPDIFF")
+                || is(at - 2, "TIMESTAMPADD")));
   }
 
   private Set<String> names(Predicate<Token> wanted) {

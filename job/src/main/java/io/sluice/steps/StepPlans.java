@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.sluice.change.Counters;
 import io.sluice.change.DeclaredColumn;
+import io.sluice.config.ConfigException;
 import io.sluice.config.Input;
 import io.sluice.config.KafkaSpec;
 import io.sluice.config.LookupSpec;
@@ -54,8 +55,15 @@ public final class StepPlans implements Serializable {
         Input input = columns.input();
         if (input.source() instanceof KafkaSpec || columns.hasSchema()) {
           all.plans.put(
-              Place.of(table, input), new PlanBuilder(table, columns, inputs, formulas).build());
+              Place.of(table, input),
+              new PlanBuilder(
+                      table, columns, inputs, formulas, HiddenColumns.of(pipeline, input.feed()))
+                  .build());
         }
+      }
+      List<ConfigException> leaks = ClearColumns.refusals(table);
+      if (!leaks.isEmpty()) {
+        throw leaks.get(0);
       }
     }
     return all;
@@ -75,14 +83,6 @@ public final class StepPlans implements Serializable {
       Stream.concat(Stream.ofNullable(level.filter()), Stream.ofNullable(level.deleteWhen()))
           .forEach(entry -> formulas.parse(entry, entry.column()));
     }
-  }
-
-  /** Returns a warning for each column that a table masks and yet stores in clear. */
-  public List<String> leaks(TableSpec table) {
-    return table.inputs().stream()
-        .flatMap(input -> Stream.ofNullable(plans.get(Place.of(table, input))))
-        .flatMap(plan -> plan.leaks().stream())
-        .toList();
   }
 
   /** Returns the steps of one of a table's inputs, for one thread. */

@@ -79,7 +79,7 @@ class OfflineCheckTest {
                     "e: {from: [db/dbo.t], key: [id], compute: {x: 'NOW()'}}",
                     "f: {from: [db/dbo.t], key: [id], types: {x: MONEY}}",
                     "g: {from: [db/dbo.t], key: [id], filter: 'qty > 1', compute:"
-                        + " {x: 'ABS(qty) * 2', y: 'FROM_UNIXTIME(seen)', z: 'MASK(qty, lo, hi)'}}"))
+                        + " {x: 'ABS(qty) * 2', y: 'FROM_UNIXTIME(seen)', qty: 'MASK(qty, lo, hi)'}}"))
             .ends(
                 2,
                 "file.steps",

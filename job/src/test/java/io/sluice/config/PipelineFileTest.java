@@ -69,7 +69,8 @@ class PipelineFileTest {
                 "/hbase-a"));
     assertThat(pipeline.onError())
         .isEqualTo(
-            new ErrorSpec(ErrorSpec.Action.DEAD_LETTER, "default:sluice_dead_letters", null, 0));
+            new ErrorSpec(
+                ErrorSpec.Action.DEAD_LETTER, "default:sluice_dead_letters", null, 0, null));
     assertThat(events.groupId()).isEqualTo("shop-sync");
     assertThat(events.timeZone()).isEqualTo(ZoneOffset.UTC);
     assertThat(orders.regions()).isEqualTo(16);

@@ -26,7 +26,7 @@ class ErrorPolicyTest {
   void failAboveCountsTheLastMinuteOnly() {
     ErrorPolicy policy =
         new ErrorPolicy(
-            new ErrorSpec(ErrorSpec.Action.SKIP, "letters", null, 2),
+            new ErrorSpec(ErrorSpec.Action.SKIP, "letters", null, 2, null),
             table -> count -> {},
             () -> now);
     for (int second : List.of(0, 30, 60, 90, 120)) {

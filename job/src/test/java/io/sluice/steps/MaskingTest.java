@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.sluice.Pipelines;
 import io.sluice.Previews;
 import io.sluice.config.ConfigException;
 import io.sluice.config.Pipeline;
@@ -24,6 +25,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class MaskingTest {
   private static final String PHONE = "13800001111";
@@ -77,16 +79,84 @@ class MaskingTest {
     assertThat("" + previews.reasons() + previews.preview().warnings() + log).doesNotContain(PHONE);
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = ';',
+      quoteCharacter = '~',
+      textBlock =
+          """
+          compute: {phnoe: "MASK(phone, 3, 4)"} ; phone
+          compute: {phone: "MASK(JSON_VALUE(data, '$.phone'), 3, 4)"} ; data
+          compute: {phone: "mask(JSON_VALUE(`Data`, '$.p' NULL ON ERROR), 3, 4)"} ; Data
+          compute: {h: "KEYED_HASH(LOWER(TRIM(BOTH ' ' FROM email)), 'env:PATH')"} ; email
+          compute: {m: "CASE WHEN vip = 'y' THEN MASK(a || 'x', 1, 1) END"} ; a
+          compute: {p: "JSON_VALUE(data, '$.p')", m: "MASK(p, 3, 4)"}, exclude: [p] ; data
+          compute: {p: "JSON_VALUE(data, '$.p')", m: "MASK(p, 3, 4)"}, exclude: [data] ; p
+          compute: {p: "JSON_VALUE(data, '$.p')", m: "MASK(JSON_VALUE(data, '$.p'), 3, 4)"}, exclude: [data] ; p
+          compute: {copy: phone, phone: "MASK(phone, 3, 4)"} ; copy
+          compute: {line: "'tel ' || CAST(phone AS STRING)", phone: "MASK(phone, 3, 4)"} ; line
+          compute: {m: "MASK(phone, 3, 4)", phone: "TRIM(phone)"} ; phone
+          rename: {tel: phone}, compute: {m: "MASK(phone, 3, 4)"} ; phone
+          compute: {m: "MASK(id, 3, 4)"}, exclude: [id] ; id
+          """)
+  void aStoredColumnThatAMaskIsMadeFromIsRefused(String steps, String column) {
+    assertThatThrownBy(() -> new Previews(Pipelines.withTable("from: [in], key: [id], " + steps)))
+        .isInstanceOf(ConfigException.class)
+        .hasMessageContainingAll("masks '" + column + "'", "in clear too", "include");
+  }
+
   @Test
-  void warnsOfAMaskThatLeavesTheClearColumnStored() {
-    assertThat(
-            ExpressionsTest.table("compute:\n  phnoe: MASK(phone, 3, 4)")
-                .send("{'id':1,'phone':'1'}")
-                .preview()
-                .warnings())
-        .singleElement()
-        .asString()
-        .contains(".yaml:11: compute 'phnoe' masks 'phone', which is stored in clear too");
+  void aMaskOfADatabasesColumnIsRefusedBeforeTheDatabaseIsAsked() {
+    Pipeline pipeline =
+        Pipelines.withTable("from: [db/dbo.orders], key: [id], compute: {m: 'MASK(Phone, 3, 4)'}");
+    assertThatThrownBy(() -> new Previews(pipeline)).hasMessageContaining("masks 'Phone'");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "compute: {m: 'MASK(phone, 3, 4)'}, include: [id, m, phone]",
+        "compute: {m: 'MASK(phone, 3, 4)'}, include: [id, m]",
+        "compute: {area: 'SUBSTRING(phone FROM 1 FOR 3)', phone: 'MASK(phone, 3, 4)'}",
+        "compute: {has: 'phone IS NOT NULL', phone: 'MASK(phone, 3, 4)'}",
+        "types: {lo: INT}, compute: {phone: 'MASK(CAST(phone AS VARCHAR(20)), lo, 4)'}",
+        "compute: {phone: 'MASK(phone, 3, 4)', short: 'MASK(phone, 0, 4)'}",
+        "compute: {c: \"JSON_VALUE(d, '$.c')\", m: \"MASK(JSON_VALUE(d, '$.p' RETURNING STRING NULL ON EMPTY ERROR ON ERROR), 3, 4)\"}, exclude: [d]",
+        "compute: {d: \"REPLACE(d, JSON_VALUE(d, '$.p'), MASK(JSON_VALUE(d, '$.p'), 3, 4))\"}"
+      })
+  void aMaskWhoseClearValueIsNotStoredOrIsIncludedByNamePasses(String steps) {
+    Previews previews = new Previews(Pipelines.withTable("from: [in], key: [id], " + steps));
+    assertThat(previews.send("{'id':1}").rows()).hasSize(1);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = ';',
+      textBlock =
+          """
+          exclude: [card_number] ; cardNumber
+          exclude: [card_numbr] ; card_number
+          compute: {phnoe: "MASK(phnoe, 3, 4)"} ; phone
+          """)
+  void aColumnWhoseHidingIsMisspeltIsNotStored(String steps, String column) {
+    Previews previews =
+        new Previews(Pipelines.withTable("from: [in], key: [id], " + steps))
+            .send("{'id':1,'%s':'%s'}".formatted(column, PHONE), "{'id':2}");
+    assertThat(previews.rows()).containsOnlyKeys("2");
+    assertThat(previews.reasons()).singleElement().asString().contains(column, "correct the name");
+  }
+
+  @Test
+  void aColumnThatOnlyResemblesAHiddenOneIsStored() {
+    Previews previews =
+        new Previews(
+                Pipelines.withTable(
+                    "from: [in], key: [id], exclude: [address1, fname, email, notes], types: {note: STRING}"))
+            .send(
+                "{'id':1,'address2':'a','lname':'b','note':'c'}",
+                "{'id':2,'emails':'2','email':'x'}",
+                "{'id':3,'emails':'2'}");
+    assertThat(previews.rows()).containsOnlyKeys("1", "2", "3");
   }
 
   @Test

@@ -1,0 +1,69 @@
+package io.sluice.steps;
+
+import io.sluice.config.ConfigException;
+import io.sluice.config.Input;
+import io.sluice.config.StepsSpec;
+import io.sluice.config.TableSpec;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Finds the columns that a table stores in clear although a masked value is made from them. */
+public final class ClearColumns {
+  private ClearColumns() {}
+
+  /**
+   * One such column.
+   *
+   * @param isIntended whether {@code include} names it
+   */
+  private record Leak(StepsSpec.Entry mask, String column, boolean inRowKey, boolean isIntended) {
+    String cause() {
+      return "compute '%s' masks '%s', which is %s in clear too."
+          .formatted(mask.column(), column, inRowKey ? "in the row key" : "stored");
+    }
+
+    ConfigException refusal() {
+      String fix =
+          inRowKey
+              ? "Compute it under its own name with KEYED_HASH"
+              : "Exclude it, or compute it under its own name";
+      return new ConfigException(
+          mask.where(),
+          "%s %s; if it is meant to be stored, name it in include.".formatted(cause(), fix));
+    }
+  }
+
+  /** Returns an error for each such column that {@code include} does not name. */
+  public static List<ConfigException> refusals(TableSpec table) {
+    return table.inputs().stream()
+        .flatMap(input -> find(table, input).stream())
+        .filter(leak -> !leak.isIntended())
+        .distinct()
+        .map(Leak::refusal)
+        .toList();
+  }
+
+  /** Returns a sentence for each such column of an input. */
+  static List<String> describe(TableSpec table, Input input) {
+    return find(table, input).stream()
+        .map(leak -> leak.mask().where() + ": " + leak.cause())
+        .distinct()
+        .toList();
+  }
+
+  private static List<Leak> find(TableSpec table, Input input) {
+    Lineage lineage = new Lineage(table, input);
+    Names names = new Names(List.of(input.steps(), table.steps()));
+    List<Leak> leaks = new ArrayList<>();
+    for (String column : lineage.columns().toList()) {
+      boolean inRowKey = table.key().stream().anyMatch(column::equalsIgnoreCase);
+      if (Fact.named(column).isEmpty() && (inRowKey || names.stores(column))) {
+        lineage.masks().stream()
+            .filter(mask -> lineage.exposes(column, mask))
+            .map(mask -> new Leak(mask.step(), column, inRowKey, names.includesByName(column)))
+            .forEach(leaks::add);
+      }
+    }
+    return leaks;
+  }
+}

@@ -1,0 +1,132 @@
+package io.sluice.steps;
+
+import io.sluice.change.Envelope;
+import io.sluice.config.Input;
+import io.sluice.config.Pipeline;
+import io.sluice.config.StepsSpec;
+import io.sluice.config.TablePick;
+import io.sluice.config.TableSpec;
+import io.sluice.steps.Names.Stage;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The columns of one feed that some table of the pipeline file masks, hashes, excludes or does not
+ * include. Names are those that the source sends. Not for several threads.
+ */
+public final class HiddenColumns {
+  private final List<Rule> rules;
+
+  private HiddenColumns(List<Rule> rules) {
+    this.rules = rules;
+  }
+
+  /** Considers every table of the file, also where the pipeline has been cut down to some. */
+  public static HiddenColumns of(Pipeline pipeline, String feed) {
+    return new HiddenColumns(
+        pipeline.allTables().stream()
+            .flatMap(
+                table ->
+                    table.inputs().stream()
+                        .filter(input -> input.feed().equals(feed))
+                        .map(input -> new Rule(table, input)))
+            .toList());
+  }
+
+  /** Returns what is hidden of one table of a change-log topic, or of any if it is not known. */
+  public HiddenColumns of(@Nullable Envelope envelope) {
+    return envelope == null || envelope.table().isEmpty()
+        ? this
+        : new HiddenColumns(rules.stream().filter(rule -> rule.picks(envelope)).toList());
+  }
+
+  /** Returns whether nothing is hidden, except perhaps by {@link #overwritten}. */
+  public boolean isEmpty() {
+    return rules.stream().noneMatch(rule -> rule.hidesAny);
+  }
+
+  public boolean hides(String column) {
+    return rules.stream().anyMatch(rule -> rule.hides(column));
+  }
+
+  /**
+   * Returns the columns that are computed without being read. Nearly all are new columns; one that
+   * the source sends too is hidden.
+   */
+  public Set<String> overwritten() {
+    Set<String> all = Names.set();
+    rules.forEach(rule -> all.addAll(rule.overwritten));
+    return all;
+  }
+
+  /** Returns every name that the steps, the key or the version may mean a column by. */
+  public Set<String> mentioned() {
+    Set<String> all = Names.set();
+    rules.forEach(rule -> all.addAll(rule.mentioned));
+    return all;
+  }
+
+  /** Returns whether a table's column is made from a hidden one, and shows something of it. */
+  public boolean reaches(TableSpec table, String column) {
+    return rules.stream()
+        .filter(rule -> rule.table.name().equals(table.name()))
+        .anyMatch(
+            rule ->
+                rule.mentioned.stream()
+                    .anyMatch(
+                        sent ->
+                            rule.lineage.isMadeFrom(column, rule.renamed(sent)) && hides(sent)));
+  }
+
+  /** What one input of one table hides. */
+  private static final class Rule {
+    private final TableSpec table;
+    private final @Nullable TablePick pick;
+    private final Names names;
+    private final Lineage lineage;
+    private final Set<String> mentioned = Names.set();
+    private final Set<String> overwritten = Names.set();
+    private final Misspellings misspellings;
+    private final boolean hidesAny;
+
+    Rule(TableSpec table, Input input) {
+      List<StepsSpec> levels = List.of(input.steps(), table.steps());
+      this.table = table;
+      this.pick = input.pick();
+      this.names = new Names(levels);
+      this.lineage = new Lineage(table, input);
+      this.misspellings = Misspellings.of(table, input);
+      mentioned.addAll(table.identity());
+      levels.stream().flatMap(StepsSpec::words).forEach(mentioned::add);
+      levels.stream()
+          .flatMap(StepsSpec::expressions)
+          .forEach(entry -> mentioned.addAll(new SqlText(entry.text()).likelyColumns()));
+      for (String sent : mentioned) {
+        String name = renamed(sent);
+        if (!lineage.keeps(name) && !lineage.reads(name)) {
+          overwritten.add(sent);
+        }
+      }
+      this.hidesAny =
+          levels.stream().anyMatch(level -> !level.include().isEmpty())
+              || !lineage.masks().isEmpty()
+              || mentioned.stream().anyMatch(sent -> hides(sent) && !overwritten.contains(sent));
+    }
+
+    String renamed(String sent) {
+      return names.at(Stage.RENAMED, sent);
+    }
+
+    /** A key column is in the row key even if it is not stored. */
+    boolean hides(String sent) {
+      String name = renamed(sent);
+      boolean shown = names.stores(name) || table.key().stream().anyMatch(name::equalsIgnoreCase);
+      return !shown || !lineage.keeps(name) || misspellings.meantBy(name).isPresent();
+    }
+
+    boolean picks(Envelope envelope) {
+      return pick == null || pick.picks(envelope.database(), envelope.schema(), envelope.table());
+    }
+  }
+}

@@ -1,0 +1,132 @@
+package io.sluice.steps;
+
+import io.sluice.config.Input;
+import io.sluice.config.StepsSpec;
+import io.sluice.config.StepsSpec.Entry;
+import io.sluice.config.TableSpec;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Follows each value through the {@code compute} steps of one input. It reads only the text of the
+ * expressions, so it needs neither the planner nor a schema. Names are those after the renames.
+ */
+final class Lineage {
+  private static final Set<String> MASKS = Set.of("MASK", "KEYED_HASH");
+
+  /** Functions in whose result the arguments can still be read. The empty name is a parenthesis. */
+  private static final Set<String> TRANSPARENT =
+      Set.of(
+          (",CAST,TRY_CAST,TRIM,LTRIM,RTRIM,UPPER,LOWER,INITCAP,CONCAT,CONCAT_WS,COALESCE,IFNULL,"
+                  + "NULLIF,REVERSE,TO_BASE64,HEX,ENCODE,JSON_STRING,JSON_ARRAY,JSON_OBJECT,ROW")
+              .split(","));
+
+  private final Map<String, Integer> ids = new HashMap<>();
+  private final Map<String, Value> sent = Names.map();
+  private final Map<String, Value> computed = Names.map();
+  private final List<Mask> masks = new ArrayList<>();
+
+  /**
+   * A column as it is sent, or an expression. Equal expressions of equal values have one id.
+   *
+   * @param sources the clear values that it is made from, itself included; none if it is masked
+   * @param shows those of them that can be read in it
+   */
+  private record Value(int id, Set<Integer> sources, Set<Integer> shows) {}
+
+  /** A call of MASK or KEYED_HASH, and the values that its argument is made from. */
+  record Mask(Entry step, Set<Integer> sources) {}
+
+  Lineage(TableSpec table, Input input) {
+    for (StepsSpec level : List.of(input.steps(), table.steps())) {
+      for (Entry step : level.compute()) {
+        computed.put(step.column(), value(new SqlText(step.text()).tree(), step));
+      }
+    }
+  }
+
+  private Value value(SqlText.Node node, Entry step) {
+    if (node.kind() == SqlText.Node.Kind.COLUMN) {
+      return computed.containsKey(node.text())
+          ? column(node.text())
+          : sent.computeIfAbsent(node.text(), this::asSent);
+    }
+    List<Value> parts = node.children().stream().map(child -> value(child, step)).toList();
+    boolean call = node.kind() == SqlText.Node.Kind.CALL;
+    if (parts.size() == 1 && (!call || node.text().isEmpty())) {
+      return parts.get(0);
+    }
+    int id = id(node.kind() + node.text() + parts.stream().map(Value::id).toList());
+    if (call && MASKS.contains(node.text()) && !parts.isEmpty()) {
+      masks.add(new Mask(step, parts.get(0).sources()));
+      return new Value(id, Set.of(), Set.of());
+    }
+    Set<Integer> sources = new HashSet<>();
+    Set<Integer> shows = new HashSet<>();
+    parts.forEach(part -> sources.addAll(part.sources()));
+    if (call ? TRANSPARENT.contains(node.text()) : node.onlyJoins()) {
+      parts.forEach(part -> shows.addAll(part.shows()));
+    }
+    if (!sources.isEmpty()) {
+      sources.add(id);
+      shows.add(id);
+    }
+    return new Value(id, sources, shows);
+  }
+
+  private Value asSent(String name) {
+    int id = id("`" + name.toLowerCase(Locale.ROOT));
+    return new Value(id, Set.of(id), Set.of(id));
+  }
+
+  private int id(String expression) {
+    return ids.computeIfAbsent(expression, unused -> ids.size());
+  }
+
+  private Value column(String name) {
+    Value value = computed.get(name);
+    return value != null ? value : asSent(name);
+  }
+
+  List<Mask> masks() {
+    return masks;
+  }
+
+  /** Returns the columns that an expression reads or makes. */
+  Stream<String> columns() {
+    return Stream.concat(sent.keySet().stream(), computed.keySet().stream());
+  }
+
+  /** Returns whether a column, after all steps, shows a value that a mask is made from. */
+  boolean exposes(String column, Mask mask) {
+    return column(column).shows().stream().anyMatch(mask.sources()::contains);
+  }
+
+  /** Returns whether a column, after all steps, still shows the value that was sent in it. */
+  boolean keeps(String column) {
+    return column(column).shows().contains(asSent(column).id());
+  }
+
+  /**
+   * Returns whether a column, after all steps, is made from another's clear value as it was sent.
+   */
+  boolean isMadeFrom(String column, String source) {
+    return column(column).sources().contains(asSent(source).id());
+  }
+
+  /** Returns whether an expression reads the value that was sent in a column. */
+  boolean reads(String column) {
+    return sent.containsKey(column);
+  }
+
+  /** Returns whether a mask is made from the value that was sent in a column. */
+  boolean isMaskedBy(String column, Mask mask) {
+    return mask.sources().contains(asSent(column).id());
+  }
+}

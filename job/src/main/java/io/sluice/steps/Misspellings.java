@@ -1,0 +1,76 @@
+package io.sluice.steps;
+
+import io.sluice.config.Input;
+import io.sluice.config.StepsSpec;
+import io.sluice.config.StepsSpec.Entry;
+import io.sluice.config.TableSpec;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.text.similarity.LevenshteinDistance;
+
+/**
+ * Recognizes the column that a misspelt name in {@code exclude} or a mask was meant to hide. Where
+ * no schema can refuse the name, that column would be stored in clear.
+ *
+ * @param hiding the names that are excluded or masked, each with the place of its step
+ * @param known every name in the steps, the key and the version
+ */
+record Misspellings(List<Entry> hiding, Set<String> known) implements Serializable {
+  /** Shorter names differ by one letter too often, as pin and pan do. */
+  private static final int SHORTEST_WITH_TYPO = 5;
+
+  static Misspellings of(TableSpec table, Input input) {
+    List<Entry> hiding = new ArrayList<>();
+    Set<String> known = Names.set();
+    known.addAll(table.identity());
+    for (StepsSpec level : List.of(input.steps(), table.steps())) {
+      hiding.addAll(level.exclude());
+      level.words().forEach(known::add);
+    }
+    Lineage lineage = new Lineage(table, input);
+    for (Lineage.Mask mask : lineage.masks()) {
+      lineage
+          .columns()
+          .filter(column -> lineage.isMaskedBy(column, mask))
+          .forEach(column -> hiding.add(new Entry(column, "", mask.step().where())));
+    }
+    lineage.columns().forEach(known::add);
+    return new Misspellings(hiding, known);
+  }
+
+  /** Returns the hiding step whose name is nearly that of a column which the file never names. */
+  Optional<Entry> meantBy(String column) {
+    return hiding.isEmpty() || known.contains(column)
+        ? Optional.empty()
+        : hiding.stream().filter(entry -> resemble(entry.column(), column)).findFirst();
+  }
+
+  private static boolean resemble(String one, String other) {
+    String a = letters(one);
+    String b = letters(other);
+    if (a.equals(b)) {
+      return !a.isEmpty() && !one.startsWith("_") && !other.startsWith("_");
+    }
+    if (Math.max(a.length(), b.length()) < SHORTEST_WITH_TYPO
+        || !StringUtils.getDigits(a).equals(StringUtils.getDigits(b))) {
+      return false;
+    }
+    int at = StringUtils.indexOfDifference(a, b);
+    // Numbered and prefixed columns, as in phone_a and phone_b or lname and fname, are siblings.
+    boolean siblings = a.length() == b.length() ? at == 0 || at == a.length() - 1 : at == 0;
+    boolean swapped =
+        a.length() == b.length()
+            && at + 1 < a.length()
+            && b.equals(a.substring(0, at) + a.charAt(at + 1) + a.charAt(at) + a.substring(at + 2));
+    return swapped || (!siblings && new LevenshteinDistance(1).apply(a, b) == 1);
+  }
+
+  private static String letters(String name) {
+    return StringUtils.replaceChars(name, "_- .", "").toLowerCase(Locale.ROOT);
+  }
+}
