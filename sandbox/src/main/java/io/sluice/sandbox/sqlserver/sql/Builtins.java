@@ -50,6 +50,28 @@ final class Builtins {
           "stand-in",
           "COLLATION",
           Collation.NAME);
+  private static final Map<String, Integer> CODE_PAGES =
+      Map.of(
+          "SQL_LATIN1_GENERAL_CP1_",
+          1252,
+          "LATIN1_GENERAL_",
+          1252,
+          "FRENCH_",
+          1252,
+          "POLISH_",
+          1250,
+          "CYRILLIC_GENERAL_",
+          1251,
+          "GREEK_",
+          1253,
+          "JAPANESE_",
+          932,
+          "CHINESE_PRC_",
+          936,
+          "KOREAN_",
+          949,
+          "CHINESE_TAIWAN_",
+          950);
   private static final Map<Integer, String> DATE_STYLES =
       Map.of(
           23, "uuuu-MM-dd",
@@ -100,6 +122,8 @@ final class Builtins {
         1,
         2,
         (s, a) -> object(s, a).map(Table::schema).orElse(null));
+    define("HAS_PERMS_BY_NAME", "int", 3, 5, Builtins::hasPermission);
+    define("COLLATIONPROPERTY", "int", 2, 2, (s, a) -> codePage(upper(a.get(0)), a.get(1)));
     define("OBJECT_ID", "int", 1, 2, Builtins::objectId);
     define("TYPE_NAME", "sysname", 1, 1, (s, a) -> typeName(integer(a.get(0))));
     define(
@@ -171,6 +195,29 @@ final class Builtins {
   private static @Nullable Boolean isMember(Session session, String role) {
     Rights rights = session.database().rights();
     return rights.hasRole(role) ? rights.isMember(role, session.userIn(session.database())) : null;
+  }
+
+  /** The rights that it knows are granted on the whole database, whatever is asked about. */
+  private static boolean hasPermission(Session session, List<Object> arguments) {
+    String right = arguments.get(2).toString().toLowerCase(Locale.ROOT);
+    if (!right.equals(Rights.UNMASK) && !right.equals(Rights.VIEW_DEFINITION)) {
+      throw SqlError.unsupported("HAS_PERMS_BY_NAME of " + right);
+    }
+    return session.database().rights().has(session.userIn(session.database()), right);
+  }
+
+  private static int codePage(String collation, Object property) {
+    if (upper(property).equals("CODEPAGE")) {
+      if (collation.endsWith("_UTF8")) {
+        return 65001;
+      }
+      for (Map.Entry<String, Integer> family : CODE_PAGES.entrySet()) {
+        if (collation.startsWith(family.getKey())) {
+          return family.getValue();
+        }
+      }
+    }
+    throw SqlError.unsupported("the " + property + " of the collation " + collation);
   }
 
   private static String upper(Object value) {

@@ -165,6 +165,14 @@ final class Definitions {
       String column = in.name();
       return altering(name, (t, table) -> dropColumn(catalog(t), table, column));
     }
+    if (in.accept("ALTER", "COLUMN")) {
+      return alterMask(name, in);
+    }
+    if (in.accept("SWITCH", "TO")) {
+      Name target = Name.read(in);
+      return altering(
+          name, (t, table) -> catalog(t).switchRows(table, t.scope.session.table(target)));
+    }
     if (!in.accept("ADD")) {
       throw SqlError.unsupported("ALTER TABLE ... " + in.peek().text());
     }
@@ -178,6 +186,23 @@ final class Definitions {
           }
           catalog(t).replace(builder.table());
           builder.plainIndexes().forEach(index -> createIndex(catalog(t), table.id(), index));
+        });
+  }
+
+  private static Step alterMask(Name name, Tokens in) {
+    String column = in.name();
+    boolean masked = in.accept("ADD", "MASKED", "WITH");
+    if (masked) {
+      in.group();
+    } else if (!in.accept("DROP", "MASKED")) {
+      throw SqlError.unsupported("ALTER TABLE ... ALTER COLUMN");
+    }
+    return altering(
+        name,
+        (t, table) -> {
+          List<Column> columns = new ArrayList<>(table.columns());
+          columns.set(columns.indexOf(table.column(column)), table.column(column).withMask(masked));
+          catalog(t).replace(table.with(columns, table.indexes()));
         });
   }
 

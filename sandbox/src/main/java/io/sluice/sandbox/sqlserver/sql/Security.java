@@ -12,10 +12,16 @@ final class Security {
 
   /** Whether what follows CREATE or ALTER is for this class. */
   static boolean isNext(Tokens in) {
-    return in.peek().isAny(Tokens.words("LOGIN USER ROLE"));
+    return in.peek().isAny(Tokens.words("LOGIN USER ROLE FUNCTION SECURITY"));
   }
 
   static Step create(Tokens in) {
+    if (in.accept("FUNCTION")) {
+      return SecurityPolicies.createFunction(in);
+    }
+    if (in.accept("SECURITY", "POLICY")) {
+      return SecurityPolicies.createPolicy(in);
+    }
     Token what = in.next();
     String name = in.name();
     if (what.is("LOGIN")) {
@@ -31,6 +37,9 @@ final class Security {
   }
 
   static Step alter(Tokens in) {
+    if (in.accept("SECURITY", "POLICY")) {
+      return SecurityPolicies.alterPolicy(in);
+    }
     if (!in.accept("ROLE")) {
       throw SqlError.unsupported("ALTER " + in.peek().text());
     }
@@ -57,6 +66,12 @@ final class Security {
     if (in.accept("VIEW", "DATABASE", "STATE")) {
       return session -> Rights.DATABASE_STATE;
     }
+    if (in.accept("VIEW", "DEFINITION")) {
+      return session -> Rights.VIEW_DEFINITION;
+    }
+    if (in.accept("UNMASK")) {
+      return session -> Rights.UNMASK;
+    }
     if (!in.accept("SELECT", "ON")) {
       throw SqlError.unsupported("the permission " + in.peek().text());
     }
@@ -72,7 +87,7 @@ final class Security {
     return session.database().rights();
   }
 
-  private static Step step(Consumer<Session> work) {
+  static Step step(Consumer<Session> work) {
     return scope -> {
       work.accept(scope.session);
       // Rights are checked when a statement is translated.

@@ -49,7 +49,9 @@ final class Sources {
       Name name = Name.read(in);
       alias = name.object();
       source =
-          in.peek().isGroup() && !isHint(in.peek()) ? function(name, in, translator) : named(name);
+          in.peek().isGroup() && !isHint(in.peek())
+              ? function(name, in, translator)
+              : named(name, translator);
     }
     if (in.accept("AS") || (in.peek().isName() && !in.peek().is("USING"))) {
       alias = in.name();
@@ -86,14 +88,14 @@ final class Sources {
     return table;
   }
 
-  private String named(Name name) {
+  private String named(Name name, Translator translator) {
     if (name.schema().isEmpty() && commonTables.containsKey(name.object())) {
       commonTables.put(name.object(), true);
       return H2.quote(name.object());
     }
     SystemViews.View view = SystemViews.find(name);
     if (view == null) {
-      return table(name).h2Name();
+      return SecurityPolicies.visiblePart(table(name), translator);
     }
     Database database = scope.session.database(name);
     if (name.schema().equalsIgnoreCase("cdc") && database.changeLog().isEmpty()) {

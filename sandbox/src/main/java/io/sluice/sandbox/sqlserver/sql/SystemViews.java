@@ -7,6 +7,8 @@ import io.sluice.sandbox.sqlserver.data.TypeName;
 import io.sluice.sandbox.sqlserver.store.Column;
 import io.sluice.sandbox.sqlserver.store.Database;
 import io.sluice.sandbox.sqlserver.store.Index;
+import io.sluice.sandbox.sqlserver.store.Rights;
+import io.sluice.sandbox.sqlserver.store.RowSecurity;
 import io.sluice.sandbox.sqlserver.store.Table;
 import java.util.Arrays;
 import java.util.List;
@@ -64,17 +66,18 @@ final class SystemViews {
         """
         object_id int, name sysname, column_id int, system_type_id tinyint, user_type_id int,
         max_length smallint, precision tinyint, scale tinyint, collation_name sysname,
-        is_nullable bit, is_identity bit, is_computed bit""",
+        is_nullable bit, is_identity bit, is_computed bit, is_masked bit,
+        is_column_set bit""",
         perColumn(SystemViews::column));
     define(
         "sys.indexes",
-        "object_id int, name sysname, index_id int, is_unique bit, is_primary_key bit",
+        "object_id int, name sysname, index_id int, is_unique bit, is_primary_key bit, has_filter bit, is_disabled bit",
         SystemViews::indexes);
     define(
         "sys.index_columns",
         "object_id int, index_id int, column_id int, key_ordinal tinyint, is_included_column bit",
         SystemViews::indexColumns);
-    String partition = "object_id int, index_id int, partition_number int, ";
+    String partition = "partition_id bigint, object_id int, index_id int, partition_number int, ";
     define("sys.partitions", partition + "rows bigint", SystemViews::partitions);
     define("sys.dm_db_partition_stats", partition + "row_count bigint", SystemViews::partitions);
     define(
@@ -92,11 +95,45 @@ final class SystemViews {
             IS_NULLABLE varchar(3), DATA_TYPE sysname, CHARACTER_MAXIMUM_LENGTH int,
             NUMERIC_PRECISION tinyint, NUMERIC_SCALE int, DATETIME_PRECISION smallint""",
         perColumn(SystemViews::standardColumn));
+    defineSecurityAndRecovery();
     ALL.putAll(CdcViews.all());
     ALL.putAll(Agent.views());
   }
 
   private SystemViews() {}
+
+  private static void defineSecurityAndRecovery() {
+    define(
+        "sys.security_policies",
+        "name sysname, object_id int, schema_id int, is_enabled bit",
+        (session, database, rows) ->
+            visiblePolicies(session, database)
+                .forEach(
+                    p ->
+                        rows.add(p.name(), p.id(), database.schema(p.schema()).id(), p.enabled())));
+    define(
+        "sys.security_predicates",
+        "object_id int, target_object_id int, predicate_type int",
+        (session, database, rows) ->
+            visiblePolicies(session, database)
+                .forEach(
+                    p -> p.filters().forEach(filter -> rows.add(p.id(), filter.tableId(), 0))));
+    define(
+        "sys.database_recovery_status",
+        "database_id int, database_guid uniqueidentifier, recovery_fork_guid uniqueidentifier",
+        (session, database, rows) ->
+            session
+                .catalog
+                .databases()
+                .forEach(d -> rows.add(d.id(), d.guid().toString(), d.guid().toString())));
+  }
+
+  /** Without the right, the views are empty and there is no error. */
+  private static List<RowSecurity.Policy> visiblePolicies(Session session, Database database) {
+    return database.rights().has(session.userIn(database), Rights.VIEW_DEFINITION)
+        ? database.rowSecurity().policies()
+        : List.of();
+  }
 
   static @Nullable View find(Name name) {
     return ALL.get(name.schema() + "." + name.object());
@@ -144,7 +181,7 @@ final class SystemViews {
 
   private static @Nullable Object[] column(Table table, Column c) {
     SqlType type = c.type();
-    String collation = type.name().isText() ? Collation.NAME : null;
+    String collation = type.name().isText() ? c.traits().collation() : null;
     return new @Nullable Object[] {
       table.id(),
       c.name(),
@@ -157,7 +194,9 @@ final class SystemViews {
       collation,
       c.nullable(),
       c.identity(),
-      c.computed()
+      c.computed(),
+      c.traits().masked(),
+      c.traits().columnSet()
     };
   }
 
@@ -185,7 +224,8 @@ final class SystemViews {
   private static void indexes(Session session, Database database, Rows rows) {
     for (Table table : database.tables()) {
       for (Index index : table.indexes()) {
-        rows.add(table.id(), index.name(), indexId(table, index), index.unique(), index.primary());
+        rows.add(
+            table.id(), index.name(), indexId(table, index), index.unique(), index.primary(), 0, 0);
       }
     }
   }
@@ -209,7 +249,12 @@ final class SystemViews {
   private static void partitions(Session session, Database database, Rows rows) {
     for (Table table : database.tables()) {
       long count = session.catalog.h2().countRows(table);
-      rows.add(table.id(), table.primaryKey().isPresent() ? 1 : 0, 1, count);
+      rows.add(
+          database.partitionId(table),
+          table.id(),
+          table.primaryKey().isPresent() ? 1 : 0,
+          1,
+          count);
     }
   }
 }

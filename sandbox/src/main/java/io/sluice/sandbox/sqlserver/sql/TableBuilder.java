@@ -98,6 +98,9 @@ final class TableBuilder {
     boolean nullable = true;
     String identity = "";
     List<Token> initial = List.of();
+    String collation = Collation.NAME;
+    boolean masked = false;
+    boolean columnSet = false;
     while (!in.atEnd()) {
       if (in.peek().is("CONSTRAINT") && in.peek(2).is("DEFAULT")) {
         in.until(token -> token.is("DEFAULT"));
@@ -108,8 +111,13 @@ final class TableBuilder {
       } else if (in.accept("DEFAULT")) {
         initial = expression(in);
       } else if (in.accept("COLLATE")) {
-        requireOwnCollation(in.name());
-      } else if (!in.accept("ROWGUIDCOL") && !in.accept("WITH", "VALUES")) {
+        collation = collation(in.name());
+      } else if (in.accept("MASKED", "WITH")) {
+        in.group();
+        masked = true;
+      } else if (in.accept("COLUMN_SET", "FOR", "ALL_SPARSE_COLUMNS")) {
+        columnSet = true;
+      } else if (!in.acceptEither("ROWGUIDCOL", "SPARSE") && !in.accept("WITH", "VALUES")) {
         constraint(in, List.of(name));
       }
     }
@@ -117,7 +125,8 @@ final class TableBuilder {
     nullable &= columns.get(position).nullable() && identity.isEmpty() && !rowVersion;
     Column.Source source = identity.isEmpty() ? Column.Source.CLIENT : Column.Source.IDENTITY;
     String reported = initial.isEmpty() ? null : Defaults.report(initial);
-    Column column = new Column(id, name, type, nullable, source, reported);
+    Column.Traits traits = new Column.Traits(collation, masked, columnSet);
+    Column column = new Column(id, name, type, nullable, source, reported, traits);
     columns.set(position, column);
     String h2Default =
         initial.isEmpty() ? "" : " DEFAULT " + Builtins.convert(translator.sequence(initial), type);
@@ -135,10 +144,8 @@ final class TableBuilder {
     return Stream.concat(columns.stream(), captured).mapToInt(Column::id).max().orElse(0) + 1;
   }
 
-  private static void requireOwnCollation(String name) {
-    if (!name.equalsIgnoreCase(Collation.NAME) && !name.equalsIgnoreCase("DATABASE_DEFAULT")) {
-      throw SqlError.unsupported("the collation " + name);
-    }
+  private static String collation(String name) {
+    return name.equalsIgnoreCase("DATABASE_DEFAULT") ? Collation.NAME : name;
   }
 
   private static List<Token> expression(Tokens in) {
@@ -173,7 +180,8 @@ final class TableBuilder {
     String probe = "SELECT " + expression + " FROM (SELECT " + empty + ") WHERE FALSE";
     Rows result = translator.scope.session.transaction.query(probe, List.of(), List.of());
     SqlType type = result.fields().get(0).type();
-    Column column = new Column(id, name, type, nullable, Column.Source.COMPUTED, null);
+    Column column =
+        new Column(id, name, type, nullable, Column.Source.COMPUTED, null, Column.Traits.NONE);
     columns.add(column);
     h2Columns.add(column.h2Definition() + " GENERATED ALWAYS AS (" + expression + ")");
   }
@@ -216,7 +224,8 @@ final class TableBuilder {
     columns.replaceAll(
         c ->
             key.contains(c.name())
-                ? new Column(c.id(), c.name(), c.type(), false, c.source(), c.defaultText())
+                ? new Column(
+                    c.id(), c.name(), c.type(), false, c.source(), c.defaultText(), c.traits())
                 : c);
   }
 

@@ -175,6 +175,18 @@ public final class Catalog implements AutoCloseable {
     version.incrementAndGet();
   }
 
+  /** Moves all rows to an empty table. Nothing of that is captured. */
+  public synchronized void switchRows(Table source, Table target) {
+    if (h2.countRows(target) > 0) {
+      throw new SqlError(4905, "ALTER TABLE SWITCH failed. The target table must be empty.");
+    }
+    RowTrigger.remove(h2, target);
+    h2.execute("INSERT INTO " + target.h2Name() + " SELECT * FROM " + source.h2Name());
+    RowTrigger.install(h2, target);
+    h2.execute("TRUNCATE TABLE " + source.h2Name());
+    source.database().swapPartitions(source, target);
+  }
+
   public synchronized void enableCapture(Database database) {
     if (database.changeLog().isEmpty()) {
       database.createSchema("cdc");

@@ -1,5 +1,6 @@
 package io.sluice.sandbox.sqlserver.store;
 
+import io.sluice.sandbox.sqlserver.data.Collation;
 import io.sluice.sandbox.sqlserver.data.SqlType;
 import org.jspecify.annotations.Nullable;
 
@@ -15,7 +16,8 @@ public record Column(
     SqlType type,
     boolean nullable,
     Source source,
-    @Nullable String defaultText) {
+    @Nullable String defaultText,
+    Traits traits) {
 
   /** Who gives the column its values. */
   public enum Source {
@@ -25,7 +27,24 @@ public record Column(
   }
 
   public Column(int id, String name, SqlType type, boolean nullable) {
-    this(id, name, type, nullable, Source.CLIENT, null);
+    this(id, name, type, nullable, Source.CLIENT, null, Traits.NONE);
+  }
+
+  /** What else its definition says. */
+  public record Traits(String collation, boolean masked, boolean columnSet) {
+    public static final Traits NONE = new Traits(Collation.NAME, false, false);
+  }
+
+  /** Returns it with or without a mask. */
+  public Column withMask(boolean masked) {
+    return new Column(
+        id,
+        name,
+        type,
+        nullable,
+        source,
+        defaultText,
+        new Traits(traits.collation(), masked, traits.columnSet()));
   }
 
   public boolean identity() {

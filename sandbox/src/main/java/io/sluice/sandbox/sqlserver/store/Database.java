@@ -6,6 +6,8 @@ import java.time.LocalDateTime;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
@@ -26,6 +28,9 @@ public final class Database {
   private final AtomicInteger schemaIds = new AtomicInteger();
   private final AtomicLong rowVersion = new AtomicLong(2000);
   private final Rights rights = new Rights();
+  private final RowSecurity rowSecurity = new RowSecurity();
+  private final UUID guid = UUID.randomUUID();
+  private final Map<Integer, Long> partitionIds = new ConcurrentHashMap<>();
   private volatile @Nullable ChangeLog changeLog;
 
   Database(int id, String name, LocalDateTime created) {
@@ -49,6 +54,27 @@ public final class Database {
 
   public Rights rights() {
     return rights;
+  }
+
+  public RowSecurity rowSecurity() {
+    return rowSecurity;
+  }
+
+  /** Tells it from any other database of its name. */
+  public UUID guid() {
+    return guid;
+  }
+
+  /** Returns the id of a table's one partition. */
+  public long partitionId(Table table) {
+    return partitionIds.getOrDefault(table.id(), (long) table.id());
+  }
+
+  /** Gives each of two tables the other's partition. */
+  public synchronized void swapPartitions(Table one, Table other) {
+    long id = partitionId(one);
+    partitionIds.put(one.id(), partitionId(other));
+    partitionIds.put(other.id(), id);
   }
 
   public void createSchema(String schema) {

@@ -16,6 +16,9 @@ public final class Rights {
 
   public static final String DATABASE_STATE = "database state";
 
+  public static final String VIEW_DEFINITION = "view definition";
+  public static final String UNMASK = "unmask";
+
   private static final String OWNERS = "db_owner";
   private static final String READERS = "db_datareader";
 
@@ -79,7 +82,8 @@ public final class Rights {
   /** Whether the user has a right, by a grant of its own or through a role. */
   public synchronized boolean has(String user, String right) {
     return isMember(OWNERS, user)
-        || (isMember(READERS, user) && !right.equals(DATABASE_STATE))
+        || (isMember(READERS, user)
+            && !Set.of(DATABASE_STATE, VIEW_DEFINITION, UNMASK).contains(right))
         || grants.entrySet().stream()
             .filter(grant -> grant.getValue().contains(right))
             .anyMatch(

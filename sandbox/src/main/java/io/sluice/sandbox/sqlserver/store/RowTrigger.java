@@ -20,6 +20,11 @@ public final class RowTrigger implements Trigger {
         sql.formatted("report", table.id(), "AFTER INSERT, UPDATE, DELETE", table.h2Name(), name));
   }
 
+  static void remove(H2 h2, Table table) {
+    h2.execute("DROP TRIGGER adjust_" + table.id());
+    h2.execute("DROP TRIGGER report_" + table.id());
+  }
+
   @Override
   public void init(
       Connection connection, String schema, String name, String table, boolean before, int type) {

@@ -1,0 +1,61 @@
+package io.sluice.sandbox.sqlserver.store;
+
+import io.sluice.sandbox.sqlserver.data.SqlError;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentSkipListMap;
+
+/** A database's security policies, and the functions that their predicates call. */
+public final class RowSecurity {
+  /** An inline table function. Its body is a query in T-SQL. */
+  public record PredicateFunction(List<String> parameters, String body) {}
+
+  /** Shows only the rows of a table for whose columns the function returns a row. */
+  public record Filter(int tableId, PredicateFunction function, List<String> columns) {}
+
+  /** A security policy with its filter predicates. */
+  public record Policy(int id, String schema, String name, boolean enabled, List<Filter> filters) {}
+
+  private final Map<String, PredicateFunction> functions =
+      new ConcurrentSkipListMap<>(String.CASE_INSENSITIVE_ORDER);
+  private final Map<String, Policy> policies =
+      new ConcurrentSkipListMap<>(String.CASE_INSENSITIVE_ORDER);
+
+  /** Defines a function, in place of any of that name. */
+  public void define(String name, PredicateFunction function) {
+    functions.put(name, function);
+  }
+
+  public PredicateFunction function(String name) {
+    return find(functions, name);
+  }
+
+  public void put(Policy policy) {
+    policies.put(policy.schema() + "." + policy.name(), policy);
+  }
+
+  public Policy policy(String name) {
+    return find(policies, name);
+  }
+
+  public List<Policy> policies() {
+    return List.copyOf(policies.values());
+  }
+
+  /** Returns the filters that are in force on a table. */
+  public List<Filter> filtersOf(Table table) {
+    return policies.values().stream()
+        .filter(Policy::enabled)
+        .flatMap(policy -> policy.filters().stream())
+        .filter(filter -> filter.tableId() == table.id())
+        .toList();
+  }
+
+  private static <T> T find(Map<String, T> objects, String name) {
+    T found = objects.get(name);
+    if (found == null) {
+      throw SqlError.invalidObject(name);
+    }
+    return found;
+  }
+}
