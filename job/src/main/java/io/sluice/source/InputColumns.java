@@ -1,0 +1,102 @@
+package io.sluice.source;
+
+import io.sluice.config.Input;
+import io.sluice.config.StepsSpec;
+import io.sluice.config.TableSpec;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** What the steps of one input and of its table do with a source's columns, judged by name. */
+public record InputColumns(TableSpec table, Input input) {
+  /** Returns one for each input of these tables that reads a feed. */
+  public static List<InputColumns> of(List<TableSpec> tables, String feed) {
+    return tables.stream()
+        .flatMap(
+            table ->
+                table.inputs().stream()
+                    .filter(input -> input.feed().equals(feed))
+                    .map(input -> new InputColumns(table, input)))
+        .toList();
+  }
+
+  /** Returns a source column's name after all renames, in lower case. */
+  public String renamed(String column) {
+    return renamed(table.steps(), renamed(input.steps(), column));
+  }
+
+  /** Returns the names of source columns after all renames, in lower case. */
+  public Set<String> renamed(Collection<String> columns) {
+    return columns.stream().map(this::renamed).collect(Collectors.toSet());
+  }
+
+  private static String renamed(StepsSpec steps, String column) {
+    return lower(
+        steps.rename().stream()
+            .filter(entry -> entry.column().equalsIgnoreCase(column))
+            .map(StepsSpec.Entry::text)
+            .findFirst()
+            .orElse(column));
+  }
+
+  /** Returns the table's key columns, in lower case. */
+  public Set<String> key() {
+    return table.key().stream().map(InputColumns::lower).collect(Collectors.toSet());
+  }
+
+  /** Returns whether an expression makes the table's column of that name. */
+  public boolean isComputed(String name) {
+    return Stream.of(input.steps(), table.steps())
+        .flatMap(steps -> steps.compute().stream())
+        .anyMatch(entry -> entry.column().equalsIgnoreCase(name));
+  }
+
+  /** Returns the source column whose value the table's column of that name has unchanged. */
+  public Optional<String> sourceOf(String name, Collection<String> columns) {
+    return columns.stream()
+        .filter(column -> renamed(column).equals(lower(name)) && !isComputed(name))
+        .findFirst();
+  }
+
+  /** Returns whether a source column passes {@code include} and {@code exclude}. */
+  public boolean stores(String column) {
+    return passes(input.steps(), renamed(input.steps(), column))
+        && passes(table.steps(), renamed(column));
+  }
+
+  private static boolean passes(StepsSpec steps, String name) {
+    return !names(steps.exclude(), name)
+        && (steps.include().isEmpty() || names(steps.include(), name));
+  }
+
+  private static boolean names(List<StepsSpec.Entry> entries, String name) {
+    return entries.stream().anyMatch(entry -> entry.column().equalsIgnoreCase(name));
+  }
+
+  /**
+   * Returns whether a source column's value can matter to the table. It goes by the text of
+   * expressions, so it may find a column that is not read, but misses none.
+   */
+  public boolean uses(String column) {
+    return stores(column)
+        || table.identity().stream().anyMatch(renamed(column)::equalsIgnoreCase)
+        || reads(input.steps(), renamed(input.steps(), column))
+        || reads(table.steps(), renamed(column));
+  }
+
+  private static boolean reads(StepsSpec steps, String name) {
+    return steps.lookups().stream().anyMatch(lookup -> lookup.asksBy(name))
+        || Stream.concat(
+                steps.compute().stream(),
+                Stream.of(steps.filter(), steps.deleteWhen()).flatMap(Stream::ofNullable))
+            .anyMatch(entry -> lower(entry.text()).replace("``", "`").contains(name));
+  }
+
+  private static String lower(String text) {
+    return text.toLowerCase(Locale.ROOT);
+  }
+}

@@ -1,0 +1,191 @@
+package io.sluice.source.sqlserver;
+
+import io.sluice.change.Refusal;
+import io.sluice.config.TableSpec;
+import io.sluice.source.InputColumns;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.Optional;
+
+/**
+ * Refuses a table of which a query and change data capture would give different rows or values.
+ *
+ * @param targets the tables that it feeds. A column that none of them uses does no harm
+ */
+record ReadFidelity(Database database, TableShape table, List<TableSpec> targets) {
+  private static final int INVALID_OBJECT = 208;
+  private static final int COUNTS = 3;
+
+  /** Few enough for one statement to count within the socket's timeout. */
+  private static final int ROWS_PER_COUNT = 5_000_000;
+
+  private record Column(String name, boolean masked, boolean columnSet) {
+    static Column of(ResultSet row) throws SQLException {
+      return new Column(row.getString("name"), isMasked(row), row.getBoolean("is_column_set"));
+    }
+
+    /** Servers before 2016 have no masks, and no such column in their catalog. */
+    private static boolean isMasked(ResultSet row) throws SQLException {
+      ResultSetMetaData columns = row.getMetaData();
+      for (int place = 1; place <= columns.getColumnCount(); place++) {
+        if (columns.getColumnName(place).equalsIgnoreCase("is_masked")) {
+          return row.getBoolean(place);
+        }
+      }
+      return false;
+    }
+  }
+
+  /** Makes every check. */
+  void require() throws SQLException {
+    requireExactValues();
+    requireAllRows();
+  }
+
+  /** Refuses masked columns, text that capture can garble, and column sets, naming them all. */
+  void requireExactValues() throws SQLException {
+    List<String> faults = new ArrayList<>();
+    List<String> masked = new ArrayList<>();
+    for (Column column :
+        database.rows(
+            "SELECT * FROM sys.columns WHERE object_id = ? ORDER BY column_id",
+            Column::of,
+            table.objectId())) {
+      if (column.columnSet()) {
+        faults.add(
+            ("column %s is a column set, and SQL Server does not capture changes that are made"
+                    + " through one. Capture a table that has no column set.")
+                .formatted(column.name()));
+      } else if (column.masked() && isUsed(column.name()) && !mayUnmask(column.name())) {
+        masked.add(column.name());
+      }
+    }
+    for (String column : inAnotherCodePage()) {
+      faults.add(
+          ("column %s has another code page than its database, so SQL Server can capture its text"
+                  + " wrongly. Make it nvarchar or give it the database's collation, and capture the"
+                  + " table again; or exclude it.")
+              .formatted(column));
+    }
+    if (!masked.isEmpty()) {
+      faults.add(
+          ("user %1$s reads masks in place of the values of %2$s. Exclude what is masked, or as"
+                  + " db_owner run: USE %3$s; GRANT UNMASK TO %1$s;")
+              .formatted(
+                  database.grantee(), String.join(", ", masked), Sql.name(table.database())));
+    }
+    if (!faults.isEmpty()) {
+      throw new Refusal(table.feed() + ": " + String.join(" Also, ", faults));
+    }
+  }
+
+  private boolean isUsed(String column) {
+    return table.primaryKey().contains(column)
+        || (table.has(column)
+            && InputColumns.of(targets, table.feed()).stream().anyMatch(it -> it.uses(column)));
+  }
+
+  /** Before SQL Server 2022 the right is for a whole database, and the second answer is NULL. */
+  private boolean mayUnmask(String column) throws SQLException {
+    return hasRight("DB_NAME(), 'DATABASE', 'UNMASK'")
+        || hasRight("?, 'OBJECT', 'UNMASK', ?, 'COLUMN'", table.quoted(), column);
+  }
+
+  private boolean hasRight(String arguments, Object... parameters) throws SQLException {
+    String sql = "SELECT HAS_PERMS_BY_NAME(" + arguments + ")";
+    return database.value(sql, Integer.class, parameters).orElse(0) == 1;
+  }
+
+  private List<String> inAnotherCodePage() throws SQLException {
+    return database
+        .rows(
+            "SELECT c.name FROM sys.columns c JOIN sys.databases d ON d.name = DB_NAME()"
+                + " WHERE c.object_id = ?"
+                + " AND TYPE_NAME(c.system_type_id) IN ('char', 'varchar', 'text')"
+                + " AND CAST(COLLATIONPROPERTY(c.collation_name, 'CodePage') AS int)"
+                + " <> CAST(COLLATIONPROPERTY(d.collation_name, 'CodePage') AS int)"
+                + " ORDER BY c.column_id",
+            row -> row.getString(1),
+            table.objectId())
+        .stream()
+        .filter(this::isUsed)
+        .toList();
+  }
+
+  /**
+   * Refuses a table whose rows row-level security hides from the login. A policy may exempt the
+   * login, and a login with few rights sees no policies, so the proof is a count: the catalog's
+   * number of rows is not filtered.
+   */
+  void requireAllRows() throws SQLException {
+    Optional<String> policy = filteringPolicy();
+    if (policy.isEmpty() && hasRight("DB_NAME(), 'DATABASE', 'VIEW DEFINITION'")) {
+      return;
+    }
+    LongSummaryStatistics stored = new LongSummaryStatistics();
+    long visible = 0;
+    for (int attempt = 0; attempt < COUNTS; attempt++) {
+      stored.accept(table.estimate(database));
+      visible = count();
+      stored.accept(table.estimate(database));
+      // In a table that is being written, the two figures are never of the same moment.
+      long noise = stored.getMax() - stored.getMin();
+      if (visible >= stored.getMin() - noise) {
+        return;
+      }
+    }
+    String user = database.grantee();
+    String seen =
+        "%s: user %s sees %d of the table's %d rows"
+            .formatted(table.feed(), user, visible, stored.getMin());
+    throw new Refusal(
+        policy.isPresent()
+            ? ("%s, because of the row-level security policy %s. HBase would lack the others until"
+                    + " they change. Make the policy's predicate function allow that user every row.")
+                .formatted(seen, policy.get())
+            : ("%s, so row-level security seems to hide the others. Make the policy's predicate"
+                    + " function allow that user every row. If the table has no policy, let Sluice see"
+                    + " that; as db_owner, run: USE %s; GRANT VIEW DEFINITION TO %s;")
+                .formatted(seen, Sql.name(table.database()), user));
+  }
+
+  private Optional<String> filteringPolicy() throws SQLException {
+    try {
+      return database.value(
+          "SELECT p.name FROM sys.security_policies p"
+              + " JOIN sys.security_predicates f ON f.object_id = p.object_id"
+              + " WHERE f.target_object_id = ? AND f.predicate_type = 0 AND p.is_enabled = 1",
+          String.class,
+          table.objectId());
+    } catch (SQLException e) {
+      // Servers before 2016 have no policies.
+      if (e.getErrorCode() == INVALID_OBJECT) {
+        return Optional.empty();
+      }
+      throw e;
+    }
+  }
+
+  private long count() throws SQLException {
+    ChunkKey key = ChunkKey.of(table);
+    boolean inRanges = key.canSplit() && table.estimate(database) > ROWS_PER_COUNT;
+    long rows = 0;
+    Object start = null;
+    do {
+      Object end = inRanges ? key.endOfChunk(database, table, start, ROWS_PER_COUNT) : null;
+      List<Object> bounds = new ArrayList<>();
+      List<String> conditions = new ArrayList<>(List.of("1 = 1"));
+      conditions.addAll(key.between(start, end, bounds));
+      String sql =
+          "SELECT COUNT_BIG(*) FROM %s WHERE %s"
+              .formatted(table.quoted(), String.join(" AND ", conditions));
+      rows += database.value(sql, Long.class, bounds.toArray()).orElseThrow();
+      start = end;
+    } while (start != null);
+    return rows;
+  }
+}

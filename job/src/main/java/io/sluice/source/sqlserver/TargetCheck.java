@@ -1,0 +1,149 @@
+package io.sluice.source.sqlserver;
+
+import io.sluice.change.BadRecord;
+import io.sluice.change.Values;
+import io.sluice.config.StampKind;
+import io.sluice.config.TableSpec;
+import io.sluice.config.VersionSpec;
+import io.sluice.finding.Code;
+import io.sluice.finding.Findings;
+import io.sluice.source.InputColumns;
+import io.sluice.source.PatchInputs;
+import io.sluice.udf.Times;
+import java.sql.SQLException;
+import java.time.DateTimeException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.ZoneId;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Checks that a captured table's keys and versions suit an HBase table that it feeds. */
+record TargetCheck(Database database, TableShape table, InputColumns columns, Findings findings) {
+  private static final int SAMPLED_ROWS = 1000;
+  private static final int MOST_STRAY_ROWS = 20;
+
+  /** No time zone is this far ahead of another. A later time is a placeholder or a mistake. */
+  private static final Duration WIDEST_OFFSET = Duration.ofHours(26);
+
+  /** Warns if several rows can have one business key. */
+  void uniqueKey() throws SQLException {
+    TableSpec target = columns.table();
+    if (!findings.wants(Code.SQLSERVER_KEY_NOT_UNIQUE)
+        || target.mode() == TableSpec.Mode.HISTORY
+        || table.primaryKey().isEmpty()) {
+      return;
+    }
+    List<String> key =
+        target.key().stream()
+            .flatMap(name -> columns.sourceOf(name, table.columnNames()).stream())
+            .toList();
+    // Nothing can be said of a key that is computed.
+    if (key.size() < target.key().size() || uniqueIndexes().stream().anyMatch(key::containsAll)) {
+      return;
+    }
+    findings.add(
+        Code.SQLSERVER_KEY_NOT_UNIQUE,
+        table.feed(),
+        ("%s: no unique index covers the key of table %s, and of rows that share a key HBase shows only"
+                + " the newest. Add the primary key's columns to key, or run: USE %s; CREATE UNIQUE"
+                + " INDEX %s ON %s (%s);")
+            .formatted(
+                table.feed(),
+                target.name(),
+                Sql.name(table.database()),
+                Sql.name(table.name() + "_" + String.join("_", key)),
+                table.quoted(),
+                Sql.names(key)));
+  }
+
+  private Collection<List<String>> uniqueIndexes() throws SQLException {
+    return database
+        .rows(
+            "SELECT i.index_id, c.name FROM sys.indexes i"
+                + " JOIN sys.index_columns k ON k.object_id = i.object_id AND k.index_id = i.index_id"
+                + " JOIN sys.columns c ON c.object_id = k.object_id AND c.column_id = k.column_id"
+                + " WHERE i.object_id = ? AND i.is_unique = 1 AND i.has_filter = 0"
+                + " AND i.is_disabled = 0 AND k.key_ordinal > 0",
+            row -> Map.entry(row.getInt(1), row.getString(2)),
+            table.objectId())
+        .stream()
+        .collect(
+            Collectors.groupingBy(
+                Map.Entry::getKey, Collectors.mapping(Map.Entry::getValue, Collectors.toList())))
+        .values();
+  }
+
+  /** Reports a later input of {@code patch} that has several rows for a key. */
+  void patchKey() {
+    PatchInputs.checkPrimaryKey(columns, table.primaryKey(), findings);
+  }
+
+  /** Reports versions that are ahead of the server's clock, as local times read as UTC are. */
+  void versions() throws SQLException {
+    TableSpec target = columns.table();
+    VersionSpec version = target.version();
+    if (version == null
+        || target.stamps() != StampKind.TIME_VERSION
+        || target.mode() == TableSpec.Mode.HISTORY
+        || table.primaryKey().isEmpty()) {
+      return;
+    }
+    Optional<String> column = columns.sourceOf(version.column(), table.columnNames());
+    if (column.isEmpty()) {
+      return;
+    }
+    ZoneId zone = columns.input().source().timeZone();
+    List<Instant> sample = sample(column.get(), zone);
+    OffsetDateTime clock = CaptureLog.clock(database);
+    List<Duration> ahead =
+        sample.stream()
+            .map(time -> Duration.between(clock.toInstant(), time))
+            .filter(by -> by.compareTo(target.maxAhead()) > 0 && by.compareTo(WIDEST_OFFSET) <= 0)
+            .sorted()
+            .toList();
+    if (ahead.size() > MOST_STRAY_ROWS || 2 * ahead.size() > sample.size()) {
+      long minutes = ahead.get(ahead.size() - 1).plusSeconds(30).toMinutes();
+      findings.add(
+          Code.SQLSERVER_VERSION_AHEAD,
+          table.feed(),
+          ("%s: in %d of %d sampled rows, version column %s of table %s is up to %d h %d min ahead of"
+                  + " the server's clock when read in %s. Such rows would outrank newer changes from"
+                  + " other inputs. If these are local times, set the source's time-zone (the server's"
+                  + " clock is at %s); if they are meant to be ahead, raise version.max-ahead.")
+              .formatted(
+                  table.feed(),
+                  ahead.size(),
+                  sample.size(),
+                  column.get(),
+                  target.name(),
+                  minutes / 60,
+                  minutes % 60,
+                  zone.getId().equals("Z") ? "UTC" : zone,
+                  ZoneId.ofOffset("UTC", clock.getOffset())));
+    }
+  }
+
+  /** The highest primary keys are usually the newest rows, and reading them takes no scan. */
+  private List<Instant> sample(String column, ZoneId zone) throws SQLException {
+    String sql =
+        "SELECT TOP %d %s FROM %s ORDER BY %s DESC"
+            .formatted(SAMPLED_ROWS, Sql.name(column), table.quoted(), ChunkKey.of(table).column());
+    return database.rows(sql, row -> time(RowReader.value(row, 1), zone)).stream()
+        .flatMap(Optional::stream)
+        .toList();
+  }
+
+  private static Optional<Instant> time(@Nullable Object value, ZoneId zone) {
+    try {
+      return value == null ? Optional.empty() : Optional.of(Times.parse(Values.text(value), zone));
+    } catch (DateTimeException | BadRecord notATime) {
+      return Optional.empty();
+    }
+  }
+}
