@@ -4,7 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
+import java.util.Map;
 import java.util.Set;
 
 /**
@@ -152,6 +154,60 @@ public final class Cells {
             sum[0] +=
                 Hashes.of(packed, name - HEADER, HEADER + nameLength + Math.max(0, valueLength)));
     return sum[0];
+  }
+
+  /** Returns a hash of its columns' names that does not depend on their order. */
+  public long namesDigest() {
+    long[] sum = {1};
+    forEach(
+        (packed, name, nameLength, value, valueLength) ->
+            sum[0] += Hashes.of(packed, name, nameLength));
+    return sum[0];
+  }
+
+  /** Returns whether any column is {@link #KEPT}. */
+  public boolean hasKept() {
+    boolean[] found = {false};
+    forEach((packed, name, nameLength, value, valueLength) -> found[0] |= valueLength == KEPT);
+    return found[0];
+  }
+
+  /** Returns the cells that have a value. */
+  public Cells onlyValues() {
+    Builder cells = new Builder();
+    forEach(
+        (packed, name, nameLength, value, valueLength) -> {
+          if (valueLength >= 0) {
+            cells.copy(packed, name, nameLength, value, valueLength);
+          }
+        });
+    return cells.build();
+  }
+
+  /**
+   * Returns these cells, with the former value of each column that is {@link #KEPT} and had one.
+   */
+  public Cells completedFrom(Cells former) {
+    Map<String, byte[]> values = new HashMap<>();
+    former
+        .onlyValues()
+        .forEach(
+            (packed, name, nameLength, value, valueLength) ->
+                values.put(
+                    new String(packed, name, nameLength, UTF_8),
+                    Arrays.copyOfRange(packed, value, value + valueLength)));
+    Builder cells = new Builder();
+    forEach(
+        (packed, name, nameLength, value, valueLength) -> {
+          byte[] known =
+              valueLength == KEPT ? values.get(new String(packed, name, nameLength, UTF_8)) : null;
+          if (known == null) {
+            cells.copy(packed, name, nameLength, value, valueLength);
+          } else {
+            cells.put(Arrays.copyOfRange(packed, name, name + nameLength), known);
+          }
+        });
+    return cells.build();
   }
 
   /** Returns where in {@link #bytes} each cell starts, and after those where the last one ends. */

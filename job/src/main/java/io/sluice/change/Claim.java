@@ -11,13 +11,30 @@ import org.jspecify.annotations.Nullable;
  *     stamp, or {@link #NO_VERSION}
  * @param owner which database row holds the key, as a hash, or {@link #NO_OWNER}
  * @param commit null unless it comes from a change-log topic
+ * @param source null unless it comes from a database's log, and its table is not a history
  */
-public record Claim(long log, long stamp, long version, long owner, @Nullable Commit commit) {
+public record Claim(
+    long log,
+    long stamp,
+    long version,
+    long owner,
+    @Nullable Commit commit,
+    @Nullable SourceRow source) {
   /** The change has no stamp of its own, and goes just after its log's last for the key. */
   public static final long FOLLOWS_LOG = 0;
 
   public static final long NO_VERSION = Long.MIN_VALUE;
   public static final long NO_OWNER = 0;
+
+  /** A claim of no database row in particular. */
+  public Claim(long log, long stamp, long version, long owner, @Nullable Commit commit) {
+    this(log, stamp, version, owner, commit, null);
+  }
+
+  /** Returns this claim as one of that database row. */
+  public Claim of(@Nullable SourceRow row) {
+    return row == null ? this : new Claim(log, stamp, version, owner, commit, row);
+  }
 
   public boolean hasVersion() {
     return version != NO_VERSION;
@@ -30,6 +47,6 @@ public record Claim(long log, long stamp, long version, long owner, @Nullable Co
 
   /** Returns this claim with another stamp. */
   public Claim at(long settled) {
-    return new Claim(log, settled, version, owner, commit);
+    return new Claim(log, settled, version, owner, commit, source);
   }
 }

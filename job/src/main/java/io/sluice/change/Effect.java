@@ -4,9 +4,14 @@ package io.sluice.change;
 public enum Effect {
   /** Its cells become the row. */
   REPLACE,
+  /** As {@link #REPLACE}, for a row that has no other columns, so that it needs no marker. */
+  OVERWRITE,
   /** It sets the columns that it has, and removes those that are null. */
   MERGE,
-  /** It removes its columns, and leaves no trace of itself. */
+  /**
+   * It removes its columns, and leaves no trace of itself. In {@code latest}, unless the table is
+   * shared, it removes all cells below its markers' stamp.
+   */
   CLEAR,
   /** It removes the row; from a shared table, its columns and the row's metadata. */
   ERASE,

@@ -64,9 +64,11 @@ final class TableReader {
           "begins with a backfill, which has no deletes, and in a patch only the first input deletes rows. List the change log first");
     }
     LayoutSpec layout = LayoutReader.read(table, mode, steps);
-    // Which columns an input has written is known from state alone.
-    boolean remembersColumns =
-        layout.shared() || (mode == TableSpec.Mode.PATCH && inputs.size() > 1);
+    // State alone knows which columns an input has written, and which database tables have a key.
+    boolean reliesOnState =
+        layout.shared()
+            || (mode == TableSpec.Mode.PATCH && inputs.size() > 1)
+            || TableSpec.readsSeveralDatabaseTables(inputs, mode);
     return new TableSpec(
         name,
         hbaseName(name, setting),
@@ -81,7 +83,7 @@ final class TableReader {
         onTruncate(table, mode),
         steps.read(table),
         layout,
-        remember(table, inputs, version, remembersColumns),
+        remember(table, inputs, version, reliesOnState),
         table.optional("ttl").map(ttl -> ttl(ttl, version)).orElse(null),
         regions(table, layout),
         table.optional("properties").map(TableProperties::read).orElse(Map.of()),
@@ -155,7 +157,7 @@ final class TableReader {
   }
 
   private static Duration remember(
-      Section table, List<Input> inputs, @Nullable VersionSpec version, boolean remembersColumns) {
+      Section table, List<Input> inputs, @Nullable VersionSpec version, boolean reliesOnState) {
     StampKind stamps = StampKind.of(inputs, version);
     // An update may leave the version alone, and only state knows how far the key has come.
     boolean needsState =
@@ -163,7 +165,7 @@ final class TableReader {
             && inputs.stream().anyMatch(in -> in.source().mayBeChangeLog());
     return table
         .get("remember", text -> remember(text, needsState && stamps == StampKind.INTEGER_VERSION))
-        .orElse(needsState || remembersColumns ? TableSpec.FOREVER : REMEMBER);
+        .orElse(needsState || reliesOnState ? TableSpec.FOREVER : REMEMBER);
   }
 
   private static Duration remember(String text, boolean onlyForever) {

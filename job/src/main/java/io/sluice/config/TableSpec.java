@@ -68,6 +68,20 @@ public record TableSpec(
     return inputs.stream().anyMatch(input -> input.source().isChangeLog());
   }
 
+  /** Returns whether its rows may move between the database tables that {@code from} names. */
+  public boolean readsSeveralDatabaseTables() {
+    return readsSeveralDatabaseTables(inputs, mode);
+  }
+
+  static boolean readsSeveralDatabaseTables(List<Input> inputs, Mode mode) {
+    return (mode == Mode.LATEST
+            && inputs.stream().filter(input -> input.source().isChangeLog()).count() > 1)
+        || (mode != Mode.HISTORY
+            && inputs.stream()
+                .map(Input::pick)
+                .anyMatch(pick -> pick != null && pick.glob().contains("*")));
+  }
+
   /** Returns whether all its inputs read one feed, so that no other's stamps compete. */
   public boolean hasOneFeed() {
     return inputs.stream().map(Input::feed).distinct().count() == 1;

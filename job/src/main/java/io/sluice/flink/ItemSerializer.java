@@ -1,19 +1,16 @@
 package io.sluice.flink;
 
-import io.sluice.change.Cells;
 import io.sluice.change.Change;
 import io.sluice.change.Claim;
 import io.sluice.change.Commit;
-import io.sluice.change.Content;
 import io.sluice.change.DeadLetter;
-import io.sluice.change.Effect;
 import io.sluice.change.Hashes;
 import io.sluice.change.Item;
 import io.sluice.change.Log;
 import io.sluice.change.Message;
 import io.sluice.change.Op;
 import io.sluice.change.Origin;
-import io.sluice.change.Publication;
+import io.sluice.change.SourceRow;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,7 +25,6 @@ import org.jspecify.annotations.Nullable;
 final class ItemSerializer extends ImmutableSerializer<Item> {
   private static final long serialVersionUID = 1L;
   private static final Op[] OPS = Op.values();
-  private static final Effect[] EFFECTS = Effect.values();
   private static final int DEAD_LETTER = -1;
   private static final int ABSENT = -1;
 
@@ -50,20 +46,11 @@ final class ItemSerializer extends ImmutableSerializer<Item> {
     out.writeInt(change.table());
     out.writeShort(change.input());
     writeBytes(change.rowKey(), out);
-    out.writeByte(change.effect().ordinal());
-    writeBytes(change.cells().bytes(), out);
-    out.writeInt(change.cells().count());
-    out.writeLong(change.content().digest());
-    out.writeLong(change.content().clearedAt());
-    writePublication(change.content().publication(), out);
+    ContentBytes.write(change.content(), out);
     writeClaim(change.claim(), out);
     out.writeLong(change.time());
     writeBytes(change.origin(), out);
-    DeadLetter ifUnordered = change.ifUnordered();
-    out.writeBoolean(ifUnordered != null);
-    if (ifUnordered != null) {
-      writeLetter(ifUnordered, out);
-    }
+    writeOptionalLetter(change.ifUnordered(), out);
   }
 
   @Override
@@ -77,29 +64,11 @@ final class ItemSerializer extends ImmutableSerializer<Item> {
         in.readUnsignedShort(),
         readBytes(in),
         OPS[op],
-        new Content(
-            EFFECTS[in.readByte()],
-            new Cells(readBytes(in), in.readInt()),
-            in.readLong(),
-            in.readLong(),
-            in.readBoolean()
-                ? new Publication(readBytes(in), readBytes(in), readBytes(in), readBytes(in))
-                : null),
+        ContentBytes.read(in),
         readClaim(in),
         in.readLong(),
         readBytes(in),
-        in.readBoolean() ? readLetter(in) : null);
-  }
-
-  private static void writePublication(@Nullable Publication parts, DataOutputView out)
-      throws IOException {
-    out.writeBoolean(parts != null);
-    if (parts != null) {
-      writeBytes(parts.key(), out);
-      writeBytes(parts.row(), out);
-      writeBytes(parts.identity(), out);
-      writeBytes(parts.binary(), out);
-    }
+        readOptionalLetter(in));
   }
 
   private static void writeClaim(Claim claim, DataOutputView out) throws IOException {
@@ -112,6 +81,15 @@ final class ItemSerializer extends ImmutableSerializer<Item> {
     if (commit != null) {
       writeCommit(commit, out);
     }
+    SourceRow source = claim.source();
+    out.writeBoolean(source != null);
+    if (source != null) {
+      out.writeLong(source.table());
+      out.writeLong(source.key());
+      out.writeLong(source.formerKey());
+      out.writeBoolean(source.mayShareKey());
+      writeOptionalLetter(source.letter(), out);
+    }
   }
 
   private static Claim readClaim(DataInputView in) throws IOException {
@@ -120,7 +98,27 @@ final class ItemSerializer extends ImmutableSerializer<Item> {
         in.readLong(),
         in.readLong(),
         in.readLong(),
-        in.readBoolean() ? readCommit(in) : null);
+        in.readBoolean() ? readCommit(in) : null,
+        in.readBoolean()
+            ? new SourceRow(
+                in.readLong(),
+                in.readLong(),
+                in.readLong(),
+                in.readBoolean(),
+                readOptionalLetter(in))
+            : null);
+  }
+
+  private static void writeOptionalLetter(@Nullable DeadLetter letter, DataOutputView out)
+      throws IOException {
+    out.writeBoolean(letter != null);
+    if (letter != null) {
+      writeLetter(letter, out);
+    }
+  }
+
+  private static @Nullable DeadLetter readOptionalLetter(DataInputView in) throws IOException {
+    return in.readBoolean() ? readLetter(in) : null;
   }
 
   private static void writeLetter(DeadLetter letter, DataOutputView out) throws IOException {

@@ -5,6 +5,7 @@ import io.sluice.change.Counters;
 import io.sluice.change.Item;
 import io.sluice.config.Pipeline;
 import io.sluice.config.TableSpec;
+import io.sluice.version.JobAttempt;
 import io.sluice.version.KeyVersions;
 import io.sluice.version.Referee;
 import java.io.IOException;
@@ -12,6 +13,7 @@ import java.util.List;
 import org.apache.flink.api.common.state.StateTtlConfig;
 import org.apache.flink.api.common.state.ValueState;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
+import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
@@ -28,6 +30,7 @@ public final class KeepNewest extends AbstractStreamOperator<Item>
   private final Pipeline pipeline;
   private final ByTableAndKey keys;
   private transient List<Referee> referees;
+  private transient boolean restored;
   private transient RecentVersions versions;
   private transient TimestampedCollector<Item> out;
 
@@ -43,9 +46,18 @@ public final class KeepNewest extends AbstractStreamOperator<Item>
   }
 
   @Override
+  public void initializeState(StateInitializationContext context) {
+    restored = context.isRestored();
+  }
+
+  @Override
   public void open() {
     Counters counters = new MetricCounters(getMetricGroup());
-    referees = pipeline.tables().stream().map(table -> new Referee(table, counters)).toList();
+    JobAttempt attempt =
+        JobAttempt.startingNow(
+            restored || getRuntimeContext().getTaskInfo().getAttemptNumber() > 0);
+    referees =
+        pipeline.tables().stream().map(table -> new Referee(table, counters, attempt)).toList();
     versions =
         new RecentVersions(
             pipeline.tables().stream().map(this::stateOf).toList(), this::setCurrentKey);

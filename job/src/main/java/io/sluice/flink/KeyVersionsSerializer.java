@@ -4,13 +4,21 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.sluice.change.Claim;
 import io.sluice.change.Commit;
+import io.sluice.change.Op;
+import io.sluice.change.SourceRow;
 import io.sluice.version.InputEntry;
 import io.sluice.version.KeyVersions;
 import io.sluice.version.LogEntry;
+import io.sluice.version.MarkerState;
+import io.sluice.version.RowEntry;
+import io.sluice.version.SavedChange;
+import io.sluice.version.Ties;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.apache.flink.api.common.typeutils.SimpleTypeSerializerSnapshot;
 import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
@@ -19,20 +27,33 @@ import org.apache.flink.core.memory.DataOutputView;
 
 /**
  * The bytes of a key's state. Each value starts with its format, so a later release reads old
- * values where they lie and no restore has to rewrite them.
+ * values where they lie and no restore has to rewrite them. Format 2 only adds flags and kinds of
+ * entry to format 1.
  */
 final class KeyVersionsSerializer extends ImmutableSerializer<KeyVersions> {
   private static final long serialVersionUID = 1L;
-  private static final int FORMAT = 1;
+  private static final int FORMAT = 2;
 
-  // Each entry starts with a byte that says what it is and which fields it has.
-  private static final int END = 0;
+  // Each entry starts with a byte. An odd one is a log's entry, and says which fields it has.
   private static final int LOG = 1;
   private static final int DELETED = 2;
   private static final int HAS_VERSION = 4;
   private static final int HAS_OWNER = 8;
   private static final int HAS_COMMIT = 16;
+  private static final int HAS_ROW = 64;
+  private static final int HAS_TIES = 128;
+
+  // An even one is the kind of another entry.
+  private static final int END = 0;
+  private static final int FLOOR = 2;
+  private static final int WRITES = 4;
+  private static final int MARKERS = 6;
   private static final int INPUT = 32;
+
+  // The fields of a database row's entry.
+  private static final int HAS_KEY = 1;
+  private static final int HAS_DELETE = 2;
+  private static final int HAS_SAVED = 4;
 
   @Override
   public KeyVersions createInstance() {
@@ -51,22 +72,31 @@ final class KeyVersionsSerializer extends ImmutableSerializer<KeyVersions> {
       out.writeLong(entry.clearedAt());
       out.writeInt(entry.columns().size());
       for (String column : entry.columns()) {
-        writeBytes(column.getBytes(UTF_8), out);
+        writeText(column, out);
       }
     }
+    if (state.floor() > 0) {
+      out.writeByte(FLOOR);
+      out.writeLong(state.floor());
+    }
+    writeMarkers(state.markers(), out);
     out.writeByte(END);
   }
 
   private static void writeLog(LogEntry entry, DataOutputView out) throws IOException {
     boolean hasVersion = entry.version() != Claim.NO_VERSION;
     boolean hasOwner = entry.owner() != Claim.NO_OWNER;
+    boolean hasTies = !entry.ties().equals(Ties.NONE);
     Commit commit = entry.commit();
+    RowEntry row = entry.row();
     out.writeByte(
         LOG
             | (entry.deleted() ? DELETED : 0)
             | (hasVersion ? HAS_VERSION : 0)
             | (hasOwner ? HAS_OWNER : 0)
-            | (commit != null ? HAS_COMMIT : 0));
+            | (commit != null ? HAS_COMMIT : 0)
+            | (row != null ? HAS_ROW : 0)
+            | (hasTies ? HAS_TIES : 0));
     out.writeLong(entry.log());
     out.writeLong(entry.stamp());
     if (hasVersion) {
@@ -79,24 +109,79 @@ final class KeyVersionsSerializer extends ImmutableSerializer<KeyVersions> {
     if (commit != null) {
       writeCommit(commit, out);
     }
+    if (row != null) {
+      writeRow(row, out);
+    }
+    if (hasTies) {
+      out.writeLong(entry.ties().most());
+      out.writeLong(entry.ties().lastStamp());
+    }
+  }
+
+  private static void writeRow(RowEntry row, DataOutputView out) throws IOException {
+    boolean hasKey = row.key() != SourceRow.ANY_KEY;
+    boolean hasDelete = row.deleteBase() != RowEntry.NO_DELETE;
+    SavedChange saved = row.saved();
+    out.writeByte(
+        (hasKey ? HAS_KEY : 0) | (hasDelete ? HAS_DELETE : 0) | (saved != null ? HAS_SAVED : 0));
+    out.writeLong(row.table());
+    if (hasKey) {
+      out.writeLong(row.key());
+    }
+    out.writeLong(row.changes());
+    if (hasDelete) {
+      out.writeLong(row.deleteBase());
+    }
+    if (saved != null) {
+      out.writeLong(saved.input());
+      writeText(saved.op().name(), out);
+      ContentBytes.write(saved.content(), out);
+      out.writeLong(saved.time());
+      writeBytes(saved.origin(), out);
+    }
+  }
+
+  private static void writeMarkers(MarkerState markers, DataOutputView out) throws IOException {
+    if (markers.equals(MarkerState.NONE)) {
+      return;
+    }
+    boolean onlyCount = markers.equals(MarkerState.after(markers.writes()));
+    out.writeByte(onlyCount ? WRITES : MARKERS);
+    out.writeByte(markers.writes());
+    if (onlyCount) {
+      return;
+    }
+    out.writeLong(markers.period());
+    out.writeLong(markers.until());
+    out.writeLong(markers.columns());
+    out.writeBoolean(markers.omitted());
+    out.writeInt(markers.removed().size());
+    for (Map.Entry<String, Long> column : markers.removed().entrySet()) {
+      writeText(column.getKey(), out);
+      out.writeLong(column.getValue());
+    }
   }
 
   @Override
   public KeyVersions deserialize(DataInputView in) throws IOException {
     int format = in.readUnsignedByte();
-    if (format != FORMAT) {
+    if (format > FORMAT) {
       throw new IOException("this state has format " + format + ", from a later release of Sluice");
     }
     List<LogEntry> logs = new ArrayList<>(2);
     List<InputEntry> inputs = new ArrayList<>();
-    for (int flags = in.readUnsignedByte(); flags != END; flags = in.readUnsignedByte()) {
-      if (flags == INPUT) {
-        inputs.add(new InputEntry(in.readLong(), in.readLong(), readColumns(in)));
-      } else {
-        logs.add(readLog(flags, in));
+    long floor = 0;
+    MarkerState markers = MarkerState.NONE;
+    for (int kind = in.readUnsignedByte(); kind != END; kind = in.readUnsignedByte()) {
+      switch (kind) {
+        case INPUT -> inputs.add(new InputEntry(in.readLong(), in.readLong(), readColumns(in)));
+        case FLOOR -> floor = in.readLong();
+        case WRITES -> markers = MarkerState.after(in.readUnsignedByte());
+        case MARKERS -> markers = readMarkers(in);
+        default -> logs.add(readLog(kind, in));
       }
     }
-    return new KeyVersions(logs, inputs);
+    return new KeyVersions(logs, inputs, floor, markers);
   }
 
   private static LogEntry readLog(int flags, DataInputView in) throws IOException {
@@ -107,15 +192,60 @@ final class KeyVersionsSerializer extends ImmutableSerializer<KeyVersions> {
         (flags & HAS_VERSION) != 0 ? in.readLong() : Claim.NO_VERSION,
         in.readLong(),
         (flags & HAS_OWNER) != 0 ? in.readLong() : Claim.NO_OWNER,
-        (flags & HAS_COMMIT) != 0 ? readCommit(in) : null);
+        (flags & HAS_COMMIT) != 0 ? readCommit(in) : null,
+        (flags & HAS_ROW) != 0 ? readRow(in) : null,
+        (flags & HAS_TIES) != 0 ? new Ties(in.readLong(), in.readLong()) : Ties.NONE);
+  }
+
+  private static RowEntry readRow(DataInputView in) throws IOException {
+    int flags = in.readUnsignedByte();
+    return new RowEntry(
+        in.readLong(),
+        (flags & HAS_KEY) != 0 ? in.readLong() : SourceRow.ANY_KEY,
+        in.readLong(),
+        (flags & HAS_DELETE) != 0 ? in.readLong() : RowEntry.NO_DELETE,
+        (flags & HAS_SAVED) != 0
+            ? new SavedChange(
+                in.readLong(),
+                Op.valueOf(readText(in)),
+                ContentBytes.read(in),
+                in.readLong(),
+                readBytes(in))
+            : null);
+  }
+
+  private static MarkerState readMarkers(DataInputView in) throws IOException {
+    return new MarkerState(
+        in.readUnsignedByte(),
+        in.readLong(),
+        in.readLong(),
+        in.readLong(),
+        in.readBoolean(),
+        readRemoved(in));
+  }
+
+  private static Map<String, Long> readRemoved(DataInputView in) throws IOException {
+    Map<String, Long> removed = new HashMap<>();
+    for (int left = in.readInt(); left > 0; left--) {
+      removed.put(readText(in), in.readLong());
+    }
+    return removed;
   }
 
   private static Set<String> readColumns(DataInputView in) throws IOException {
     Set<String> columns = new LinkedHashSet<>();
     for (int left = in.readInt(); left > 0; left--) {
-      columns.add(new String(readBytes(in), UTF_8));
+      columns.add(readText(in));
     }
     return columns;
+  }
+
+  private static void writeText(String text, DataOutputView out) throws IOException {
+    writeBytes(text.getBytes(UTF_8), out);
+  }
+
+  private static String readText(DataInputView in) throws IOException {
+    return new String(readBytes(in), UTF_8);
   }
 
   @Override

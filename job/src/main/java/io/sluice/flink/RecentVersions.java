@@ -2,6 +2,8 @@ package io.sluice.flink;
 
 import io.sluice.version.InputEntry;
 import io.sluice.version.KeyVersions;
+import io.sluice.version.LogEntry;
+import io.sluice.version.SavedChange;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
@@ -101,6 +103,10 @@ final class RecentVersions {
     for (InputEntry input : versions.inputs()) {
       size += PER_NAME * (1L + input.columns().size());
     }
-    return size;
+    for (LogEntry log : versions.logs()) {
+      SavedChange saved = log.saved();
+      size += saved == null ? 0 : PER_KEY + saved.bytes();
+    }
+    return size + (long) PER_NAME * versions.markers().removed().size();
   }
 }

@@ -96,7 +96,14 @@ public final class Layout {
       // The marker hides all older cells, also those that a crash left and state does not know of.
       // A packed row's one cell needs none, unless another writer has been there.
       case REPLACE ->
-          hideFamilies(spec.packed() && !spec.adopt() ? List.of() : dataFamilies, stamp - 1);
+          hideFamilies(
+              spec.packed() && !spec.adopt() ? List.of() : dataFamilies,
+              Math.max(stamp, change.content().clearedAt()) - 1);
+      case CLEAR -> {
+        if (table.mode() == TableSpec.Mode.LATEST && !spec.shared()) {
+          hideFamilies(dataFamilies, Math.max(stamp, change.content().clearedAt()) - 1);
+        }
+      }
       case ERASE -> {
         hideFamilies(spec.shared() ? List.of() : dataFamilies, stamp);
         hideFamilies(spec.meta() && !spec.packed() ? List.of(META) : List.of(), stamp);

@@ -1,17 +1,12 @@
 package io.sluice.reload;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.sluice.change.Cells;
 import io.sluice.change.Change;
 import io.sluice.change.Effect;
 import io.sluice.change.Item;
 import io.sluice.config.TableSpec;
 import io.sluice.version.KeyVersions;
 import io.sluice.version.Referee;
-import java.util.Arrays;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -51,33 +46,7 @@ final class LatestFold implements Fold {
 
   /** A column that a change log leaves out has the value that the change before gave it. */
   private static Change completed(Change change, Change former) {
-    Map<String, byte[]> values = new HashMap<>();
-    former
-        .cells()
-        .forEach(
-            (bytes, name, nameLength, value, valueLength) -> {
-              if (valueLength >= 0) {
-                values.put(
-                    new String(bytes, name, nameLength, UTF_8),
-                    Arrays.copyOfRange(bytes, value, value + valueLength));
-              }
-            });
-    Cells.Builder cells = new Cells.Builder();
-    change
-        .cells()
-        .forEach(
-            (bytes, name, nameLength, value, valueLength) -> {
-              byte[] known =
-                  valueLength == Cells.KEPT
-                      ? values.get(new String(bytes, name, nameLength, UTF_8))
-                      : null;
-              if (known == null) {
-                cells.copy(bytes, name, nameLength, value, valueLength);
-              } else {
-                cells.put(Arrays.copyOfRange(bytes, name, name + nameLength), known);
-              }
-            });
-    return change.with(Effect.MERGE, cells.build(), 0);
+    return change.with(Effect.MERGE, change.cells().completedFrom(former.cells()), 0);
   }
 
   @Override

@@ -86,7 +86,8 @@ final class Write {
 
   /** Takes in a later write of the same row, and hands out the changes that would never show. */
   void absorb(Write later, Consumer<Change> superseded) {
-    for (Change change : later.changes) {
+    for (Change next : later.changes) {
+      Change change = withMarkerOfReplaced(next);
       List<Change> recent =
           changes.subList(Math.max(0, changes.size() - LOOK_BACK), changes.size());
       if (recent.stream().anyMatch(earlier -> hides(earlier, change) && !hides(change, earlier))) {
@@ -106,6 +107,14 @@ final class Write {
     }
   }
 
+  /** A write without a marker relies on the one before it, and takes over that one's marker. */
+  private Change withMarkerOfReplaced(Change change) {
+    boolean needsMarker =
+        change.effect() == Effect.OVERWRITE
+            && changes.stream().anyMatch(earlier -> earlier.effect() != Effect.OVERWRITE);
+    return needsMarker ? change.with(Effect.REPLACE, change.cells(), 0) : change;
+  }
+
   /** Returns whether a row looks the same with one change as with both. */
   private static boolean hides(Change change, Change other) {
     // A marker above its change's stamp, or one for a named column, may reach where the other does
@@ -117,6 +126,7 @@ final class Write {
     return switch (change.effect()) {
       case APPEND, APPEND_AS_SENT -> true;
       case REPLACE -> newer;
+      case OVERWRITE -> newer && other.effect() == Effect.OVERWRITE;
       case ERASE -> change.cells().count() == 0;
       case MERGE ->
           newer && other.effect() == Effect.MERGE && change.cells().overwrites(other.cells());

@@ -17,6 +17,7 @@ import io.sluice.change.Item;
 import io.sluice.change.Message;
 import io.sluice.change.Op;
 import io.sluice.change.Row;
+import io.sluice.change.SourceRow;
 import io.sluice.config.Input;
 import io.sluice.config.StampKind;
 import io.sluice.config.StepsSpec;
@@ -24,6 +25,7 @@ import io.sluice.config.TableSpec;
 import io.sluice.steps.Answer;
 import io.sluice.steps.Steps;
 import io.sluice.version.Owners;
+import io.sluice.version.SourceRows;
 import io.sluice.version.Stamps;
 import java.time.Clock;
 import java.util.List;
@@ -44,6 +46,7 @@ final class InputRoute {
   private final boolean hasBackfill;
   private final Stamps stamps;
   private final Owners owners;
+  private final SourceRows sourceRows;
   private final Counters.Tally tally;
 
   InputRoute(
@@ -66,6 +69,7 @@ final class InputRoute {
     this.hasBackfill = table.inputs().stream().anyMatch(other -> other.backfill() != null);
     this.stamps = new Stamps(table, input.source(), Clock.systemUTC());
     this.owners = new Owners(table, input);
+    this.sourceRows = new SourceRows(table, input);
     this.tally = counters.of(table.name());
   }
 
@@ -277,8 +281,17 @@ final class InputRoute {
     if (publications != null) {
       content = content.with(publications.of(content.effect(), row, key.parts(row)));
     }
+    SourceRow source = sourceRows.of(event, op == Op.DELETE, () -> letter("", event));
     return new Change(
-        tableIndex, inputIndex, rowKey, op, content, claim, event.time(), origin, ifUnordered);
+        tableIndex,
+        inputIndex,
+        rowKey,
+        op,
+        content,
+        claim.of(source),
+        event.time(),
+        origin,
+        ifUnordered);
   }
 
   private @Nullable Row identityIfAny(Event event, Row row) {

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.sluice.change.Cells;
 import java.util.Collection;
-import java.util.LinkedHashSet;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What one input has done to one row, where a delete must name the columns that it removes.
@@ -16,13 +16,20 @@ import java.util.Set;
  */
 public record InputEntry(long input, long clearedAt, Set<String> columns) {
 
+  public InputEntry {
+    columns = ColumnNames.of(columns);
+  }
+
   InputEntry with(Collection<String> more, long cleared) {
     if (cleared <= clearedAt && columns.containsAll(more)) {
       return this;
     }
-    Set<String> all = new LinkedHashSet<>(columns);
-    all.addAll(more);
-    return new InputEntry(input, Math.max(cleared, clearedAt), all);
+    return new InputEntry(input, Math.max(cleared, clearedAt), ColumnNames.of(columns).with(more));
+  }
+
+  /** Returns how it has written a column whose name is given in any letter case, if it has. */
+  @Nullable String nameOf(String column) {
+    return ColumnNames.of(columns).inAnyCase(column);
   }
 
   /** Returns cells that also remove each of these columns that they do not have. */

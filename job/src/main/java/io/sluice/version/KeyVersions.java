@@ -1,21 +1,52 @@
 package io.sluice.version;
 
+import io.sluice.change.Claim;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** The state of one key: an entry for each log that has changed it, and for some inputs. */
-public record KeyVersions(List<LogEntry> logs, List<InputEntry> inputs) {
+/**
+ * The state of one key.
+ *
+ * @param logs an entry for each log that has changed it, and in a database's log for each row
+ * @param inputs an entry for each input whose columns must be known
+ * @param floor in {@code latest}, a timestamp that the next write must pass whatever its stamp; or
+ *     0
+ */
+public record KeyVersions(
+    List<LogEntry> logs, List<InputEntry> inputs, long floor, MarkerState markers) {
   public static final KeyVersions NONE = new KeyVersions(List.of(), List.of());
 
+  public KeyVersions(List<LogEntry> logs, List<InputEntry> inputs) {
+    this(logs, inputs, 0, MarkerState.NONE);
+  }
+
+  /** Returns a log's newest entry. */
   @Nullable LogEntry ofLog(long log) {
+    return highest(entry -> entry.log() == log);
+  }
+
+  /** Returns the entry that a change follows: that of its log, and of its database row. */
+  @Nullable LogEntry before(Claim claim) {
+    return highest(entry -> entry.precedes(claim));
+  }
+
+  /** Returns the entry with the highest stamp. */
+  @Nullable LogEntry winner() {
+    return highest(entry -> true);
+  }
+
+  /** Returns the highest of some entries; of equal ones, that which came first. */
+  @Nullable LogEntry highest(Predicate<LogEntry> among) {
+    LogEntry highest = null;
     for (LogEntry entry : logs) {
-      if (entry.log() == log) {
-        return entry;
+      if (among.test(entry) && (highest == null || entry.outranks(highest))) {
+        highest = entry;
       }
     }
-    return null;
+    return highest;
   }
 
   InputEntry ofInput(long input) {
@@ -27,37 +58,39 @@ public record KeyVersions(List<LogEntry> logs, List<InputEntry> inputs) {
     return new InputEntry(input, 0, Set.of());
   }
 
-  /** Returns the entry with the highest stamp. */
-  @Nullable LogEntry winner() {
-    LogEntry winner = null;
-    for (LogEntry entry : logs) {
-      if (winner == null || entry.outranks(winner)) {
-        winner = entry;
-      }
-    }
-    return winner;
+  /** Returns this state with an entry in place of some others. */
+  KeyVersions with(LogEntry next, Predicate<LogEntry> replaced) {
+    return withLogs(replace(logs, replaced, next));
   }
 
-  /** A log's entry moves even when its change loses: on a replay that change may come first. */
-  KeyVersions with(LogEntry next) {
-    LogEntry last = ofLog(next.log());
-    return last == null || next.outranks(last) ? withInPlace(next) : this;
-  }
-
-  KeyVersions withInPlace(LogEntry next) {
-    return new KeyVersions(replace(logs, ofLog(next.log()), next), inputs);
+  KeyVersions withLogs(List<LogEntry> entries) {
+    return new KeyVersions(entries, inputs, floor, markers);
   }
 
   KeyVersions with(InputEntry next) {
-    InputEntry last = ofInput(next.input());
-    return next.equals(last) ? this : new KeyVersions(logs, replace(inputs, last, next));
+    if (next.equals(ofInput(next.input()))) {
+      return this;
+    }
+    return new KeyVersions(
+        logs, replace(inputs, entry -> entry.input() == next.input(), next), floor, markers);
   }
 
-  private static <T> List<T> replace(List<T> entries, @Nullable T last, T next) {
-    List<T> replaced = new ArrayList<>(entries.size() + 1);
-    replaced.addAll(entries);
-    replaced.remove(last);
-    replaced.add(next);
-    return replaced;
+  KeyVersions with(MarkerState next) {
+    return new KeyVersions(logs, inputs, floor, next);
+  }
+
+  KeyVersions withFloor(long timestamp) {
+    return timestamp == floor ? this : new KeyVersions(logs, inputs, timestamp, markers);
+  }
+
+  private static <T> List<T> replace(List<T> entries, Predicate<T> replaced, T next) {
+    List<T> all = new ArrayList<>(entries.size() + 1);
+    for (T entry : entries) {
+      if (!replaced.test(entry)) {
+        all.add(entry);
+      }
+    }
+    all.add(next);
+    return all;
   }
 }

@@ -1,18 +1,26 @@
 package io.sluice.version;
 
+import static java.util.Objects.requireNonNull;
+
 import io.sluice.change.Change;
 import io.sluice.change.Claim;
+import io.sluice.change.Effect;
 import io.sluice.config.TableSpec;
+import io.sluice.version.DatabaseRanking.Ranked;
 import io.sluice.version.Verdict.Kind;
 import org.jspecify.annotations.Nullable;
 
-/** Mode {@code latest}: the highest stamp wins. */
+/** Mode {@code latest}: the newest message, or the newest live database row, is the row. */
 final class LatestRule implements VersionRule {
-  private final boolean hasChangeLog;
+  private final LogEntries entries;
+  private final DatabaseRanking ranking;
+  private final boolean shared;
   private final boolean mayBeRelayed;
 
-  LatestRule(TableSpec table) {
-    this.hasChangeLog = table.hasChangeLog();
+  LatestRule(TableSpec table, JobAttempt attempt) {
+    this.entries = new LogEntries(table, attempt);
+    this.ranking = new DatabaseRanking(table);
+    this.shared = table.layout().shared();
     this.mayBeRelayed = table.hasOneFeed() && table.inputs().get(0).source().mayBeChangeLog();
   }
 
@@ -22,23 +30,66 @@ final class LatestRule implements VersionRule {
     if (last != null && claim.hasVersion() && claim.version() < last.version()) {
       return new Verdict(Kind.STALE, change, false, state);
     }
-    // A bumped message would pass the database's row of the same version.
-    // A backfill's row that is read again would pass such a message.
-    boolean fixed = claim.isFixed() || (claim.hasVersion() && hasChangeLog);
-    LogEntry next = LogEntry.of(change, last, !fixed);
-    LogEntry winner = state.winner();
-    KeyVersions moved = state.with(next);
-    if (winner == null || next.outranks(winner)) {
-      return new Verdict(Kind.WRITE, change.stamped(next.stamp()), false, moved);
+    // A backfill's row that is read again would pass a message of its version.
+    LogEntry next = entries.of(change, state, !claim.isFixed());
+    KeyVersions moved = LogEntries.enter(next, claim, state);
+    Ranked before = winner(state);
+    Ranked after = requireNonNull(winner(moved));
+    if (before == null || after.outranks(before)) {
+      return write(change, next, before, after, moved);
     }
-    if (winner.outranks(next)) {
+    LogEntry winner = before.entry();
+    if (next.stamp() != before.timestamp() || next.deleted() != winner.deleted()) {
       return new Verdict(Kind.STALE, change, false, moved);
     }
     if (mayBeRelayed && claim.isFixed() && winner.equals(last) && !next.deleted()) {
       // The publisher has written over its own row, as after a crash with a look-up's new answer.
-      return new Verdict(Kind.WRITE, change, false, state.withInPlace(next));
+      return new Verdict(Kind.WRITE, change, false, state.with(next, last::equals));
     }
     boolean same = next.deleted() || next.digest() == winner.digest();
     return new Verdict(same ? Kind.DUPLICATE : Kind.STALE, change, !same, moved);
+  }
+
+  /** Returns what the row shows, and the timestamp that it has unless a floor has raised it. */
+  @Nullable Ranked winner(KeyVersions state) {
+    LogEntry message = state.highest(entry -> !ranking.follows(entry));
+    Ranked other = message == null ? null : new Ranked(message, message.stamp());
+    Ranked row = ranking.top(state, ranking::follows);
+    if (row == null || other == null) {
+      return row == null ? other : row;
+    }
+    boolean rowCameFirst = state.logs().indexOf(row.entry()) < state.logs().indexOf(message);
+    return row.outranks(other) || (rowCameFirst && !other.outranks(row)) ? row : other;
+  }
+
+  /** Writes the new winner, which is an earlier change if this one has uncovered or raised it. */
+  private Verdict write(
+      Change change, LogEntry next, @Nullable Ranked before, Ranked after, KeyVersions state) {
+    LogEntry winner = after.entry();
+    long timestamp = Math.max(after.timestamp(), state.floor() + 1);
+    KeyVersions written = state.withFloor(timestamp > after.timestamp() ? timestamp : 0);
+    boolean showsAlready = before != null && DatabaseRanking.isSameRow(before.entry(), winner);
+    Change saved = entries.restore(winner, timestamp, change);
+    boolean isWhole = saved != null && !saved.cells().hasKept();
+    if (winner == next && (showsAlready || !isWhole || !change.cells().hasKept())) {
+      return new Verdict(Kind.WRITE, change.stamped(timestamp), false, written);
+    }
+    if (saved != null && (isWhole || showsAlready)) {
+      return new Verdict(Kind.WRITE, isWhole ? asWholeRow(saved) : saved, false, written);
+    }
+    if (!change.isDelete()
+        || change.claim().source() == null
+        || (showsAlready && !winner.deleted())) {
+      return new Verdict(Kind.STALE, change, false, state);
+    }
+    Verdict delete = new Verdict(Kind.WRITE, change.stamped(timestamp), false, written);
+    return winner.deleted() ? delete : delete.withUnknownSurvivor(change);
+  }
+
+  /** A change that lacked a value, and has got it from state, no longer merges into the row. */
+  private Change asWholeRow(Change change) {
+    return change.effect() == Effect.MERGE && !shared
+        ? change.with(Effect.REPLACE, change.cells().onlyValues(), 0)
+        : change;
   }
 }

@@ -3,17 +3,19 @@ package io.sluice.version;
 import io.sluice.change.Change;
 import io.sluice.change.Claim;
 import io.sluice.change.Commit;
+import io.sluice.change.SourceRow;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one log last said of one key.
+ * What one log last said of one key, or of one database row with that key.
  *
- * @param stamp the highest stamp that it gave the key
+ * @param stamp the highest stamp that it gave
  * @param deleted whether the change with that stamp was a delete
  * @param version its highest version, or {@link Claim#NO_VERSION}
  * @param digest the content's hash, for telling a duplicate from a tie
  * @param owner the primary key that holds the row, or {@link Claim#NO_OWNER}
  * @param commit where a change-log topic placed the change
+ * @param row null unless it is of a database row
  */
 public record LogEntry(
     long log,
@@ -22,7 +24,20 @@ public record LogEntry(
     long version,
     long digest,
     long owner,
-    @Nullable Commit commit) {
+    @Nullable Commit commit,
+    @Nullable RowEntry row,
+    Ties ties) {
+  /** An entry of no database row in particular. */
+  public LogEntry(
+      long log,
+      long stamp,
+      boolean deleted,
+      long version,
+      long digest,
+      long owner,
+      @Nullable Commit commit) {
+    this(log, stamp, deleted, version, digest, owner, commit, null, Ties.NONE);
+  }
 
   /**
    * Returns the entry of a change that follows {@code last} in its log.
@@ -66,6 +81,22 @@ public record LogEntry(
     boolean resent = commit != null && last.commit != null && commit.isBefore(last.commit);
     boolean takenByAnother = change.isDelete() && Owners.isAnothers(claim, last);
     return resent || takenByAnother ? Verdict.Kind.STALE : null;
+  }
+
+  /** Returns its change, if state keeps that. */
+  public @Nullable SavedChange saved() {
+    return row == null ? null : row.saved();
+  }
+
+  LogEntry with(@Nullable RowEntry otherRow, Ties otherTies) {
+    return new LogEntry(log, stamp, deleted, version, digest, owner, commit, otherRow, otherTies);
+  }
+
+  /** Returns whether a change of its log takes its place. */
+  boolean precedes(Claim claim) {
+    SourceRow source = claim.source();
+    return log == claim.log()
+        && (row == null || source == null || row.isOf(source.table(), source.key()));
   }
 
   /** At one timestamp HBase lets a delete mask a put, in whichever order they land. */

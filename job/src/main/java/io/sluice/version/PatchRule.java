@@ -1,17 +1,23 @@
 package io.sluice.version;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.sluice.change.Cells;
 import io.sluice.change.Change;
+import io.sluice.change.Claim;
 import io.sluice.change.Effect;
 import io.sluice.change.Hashes;
 import io.sluice.config.TableSpec;
+import io.sluice.version.DatabaseRanking.Ranked;
 import io.sluice.version.Verdict.Kind;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +31,8 @@ final class PatchRule implements VersionRule {
 
   private final long[] inputs;
   private final boolean shared;
+  private final LogEntries entries;
+  private final DatabaseRanking ranking;
 
   /** A captured table spells its columns for every input, before any state. */
   private final boolean firstIsCaptured;
@@ -32,7 +40,9 @@ final class PatchRule implements VersionRule {
   /** The key and the version come from every input, and so are no one's to clear. */
   private final Set<String> common = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
 
-  PatchRule(TableSpec table) {
+  PatchRule(TableSpec table, JobAttempt attempt) {
+    this.entries = new LogEntries(table, attempt);
+    this.ranking = new DatabaseRanking(table);
     this.inputs = table.inputs().stream().mapToLong(input -> Hashes.of(input.name())).toArray();
     this.firstIsCaptured = table.inputs().get(0).table() != null;
     this.shared = table.layout().shared();
@@ -40,8 +50,10 @@ final class PatchRule implements VersionRule {
   }
 
   @Override
-  public Verdict judge(Change sent, @Nullable LogEntry last, KeyVersions before) {
-    LogEntry next = LogEntry.of(sent, last, !sent.claim().hasVersion());
+  public Verdict judge(Change change, @Nullable LogEntry last, KeyVersions before) {
+    Claim claim = change.claim();
+    boolean late = claim.hasVersion() && last != null && claim.version() < last.version();
+    LogEntry next = entries.of(change, before, !late && !claim.isFixed());
     boolean conflict =
         before.logs().stream()
             .anyMatch(
@@ -50,7 +62,67 @@ final class PatchRule implements VersionRule {
                         && !other.deleted()
                         && !next.deleted()
                         && other.digest() != next.digest());
-    Change change = respelt(sent.stamped(next.stamp()), before);
+    KeyVersions state = late ? before : LogEntries.enter(next, claim, before);
+    if (next.row() != null) {
+      return ofDatabase(change, next, conflict, before, state);
+    }
+    // The database's rows of a message's version stay above it, however many messages tie.
+    List<Change> rewrites = new ArrayList<>();
+    for (int input = 0; !next.ties().equals(Ties.NONE) && input < inputs.length; input++) {
+      Ranked was = top(before, inputs[input]);
+      Ranked now = top(state, inputs[input]);
+      Change saved =
+          was == null || now == null || !now.outranks(was) || was.entry().stamp() <= claim.stamp()
+              ? null
+              : entries.restore(now.entry(), now.timestamp(), change);
+      if (saved != null) {
+        Verdict again = merge(saved, false, state);
+        state = again.state();
+        if (again.kind() == Kind.WRITE) {
+          rewrites.add(again.change());
+        }
+      }
+    }
+    Verdict verdict = merge(change.stamped(next.stamp()), conflict, state);
+    return new Verdict(verdict.kind(), verdict.change(), conflict, verdict.state(), rewrites, null);
+  }
+
+  /** Returns the database row that stands for an input. */
+  private @Nullable Ranked top(KeyVersions state, long input) {
+    return ranking.top(
+        state,
+        entry -> {
+          RowEntry row = entry.row();
+          return row != null && SourceRows.scope(row.table()) == SourceRows.scope(input);
+        });
+  }
+
+  /** A delete counts only once none of its input's database rows has the key. */
+  private Verdict ofDatabase(
+      Change change, LogEntry next, boolean conflict, KeyVersions before, KeyVersions state) {
+    Ranked was = top(before, inputs[change.input()]);
+    Ranked now = requireNonNull(top(state, inputs[change.input()]));
+    LogEntry winner = now.entry();
+    boolean rises = was == null || now.outranks(was);
+    if (winner == next || (rises && winner.deleted() && change.isDelete())) {
+      return merge(change.stamped(now.timestamp()), conflict, state);
+    }
+    boolean stillShows = !winner.deleted() && !DatabaseRanking.isSameRow(winner, next);
+    Change saved = rises ? entries.restore(winner, now.timestamp(), change) : null;
+    if (saved != null) {
+      return merge(saved, conflict, state);
+    }
+    if (!stillShows || !change.isDelete()) {
+      return merge(change.stamped(next.stamp()), conflict, state);
+    }
+    return !rises || (was != null && DatabaseRanking.isSameRow(was.entry(), winner))
+        ? new Verdict(Kind.STALE, change, conflict, state)
+        : merge(change.stamped(now.timestamp()), conflict, state).withUnknownSurvivor(change);
+  }
+
+  /** Returns what a change with its final timestamp does to the row's columns. */
+  private Verdict merge(Change stamped, boolean conflict, KeyVersions before) {
+    Change change = inKnownCase(stamped, before);
     boolean first = change.input() == 0;
     // The first input's delete needs no names, unless others write the table too.
     boolean nameless =
@@ -58,51 +130,58 @@ final class PatchRule implements VersionRule {
             && !shared
             && (firstIsCaptured || before.ofInput(inputs[0]).columns().size() >= MOST_SPELLINGS);
     Set<String> columns = nameless ? Set.of() : change.cells().names();
-    InputEntry own =
-        before
-            .ofInput(inputs[change.input()])
-            .with(columns, change.isDelete() ? change.stamp() : 0);
-    KeyVersions state = before.with(next).with(own);
-
+    InputEntry former = before.ofInput(inputs[change.input()]);
+    InputEntry own = former.with(columns, change.isDelete() ? change.stamp() : 0);
+    KeyVersions state = before.with(own);
+    // The input's other columns went with its last delete, or when they came after that.
+    Set<String> cleared = change.isDelete() ? own.columns() : columns;
     long erasedAt = before.ofInput(inputs[0]).clearedAt();
     if (change.stamp() <= erasedAt) {
-      if (own.clearedAt() > erasedAt && !own.equals(before.ofInput(own.input()))) {
+      if (own.clearedAt() > erasedAt && !own.equals(former)) {
         // Had it come before its input's newer delete, that would have removed these columns too.
-        Change clear = change.with(Effect.CLEAR, ownRemoved(Cells.NONE, own), own.clearedAt());
+        Change clear = change.with(Effect.CLEAR, ownRemoved(Cells.NONE, cleared), own.clearedAt());
         return new Verdict(Kind.WRITE, clear, conflict, state);
       }
-      // HBase hides it only until a compaction drops the delete's marker.
+      // In a shared table it may have come first before a crash, and left cells.
       return shared
           ? new Verdict(
-              Kind.WRITE, change.with(Effect.CLEAR, allRemoved(state), erasedAt), conflict, state)
+              Kind.WRITE,
+              change.with(Effect.CLEAR, InputEntry.removing(columns, Cells.NONE), erasedAt),
+              conflict,
+              state)
           : new Verdict(Kind.STALE, change, conflict, state);
     }
     if (change.effect() == Effect.ERASE && shared) {
       change = change.with(Effect.ERASE, allRemoved(state), 0);
     } else if (!first && change.stamp() <= own.clearedAt()) {
-      Cells cells = ownRemoved(change.isDelete() ? Cells.NONE : change.cells(), own);
+      Cells cells = ownRemoved(change.isDelete() ? Cells.NONE : change.cells(), cleared);
       change = change.with(change.effect(), cells, own.clearedAt());
     }
     return new Verdict(Kind.WRITE, change, conflict, state);
   }
 
-  /** A column keeps the spelling that it first had in its row, or it would become two cells. */
-  private static Change respelt(Change change, KeyVersions state) {
-    Set<String> unknown = change.cells().names();
-    state.inputs().forEach(input -> unknown.removeAll(input.columns()));
-    if (unknown.isEmpty() || state.inputs().isEmpty()) {
+  /** A column keeps the letter case that it first had in its row, or it would become two cells. */
+  private static Change inKnownCase(Change change, KeyVersions state) {
+    Map<String, String> known = new HashMap<>();
+    for (String column : state.inputs().isEmpty() ? Set.<String>of() : change.cells().names()) {
+      if (state.inputs().stream().noneMatch(input -> input.columns().contains(column))) {
+        state.inputs().stream()
+            .map(input -> input.nameOf(column))
+            .filter(Objects::nonNull)
+            .findFirst()
+            .ifPresent(name -> known.put(column, name));
+      }
+    }
+    if (known.isEmpty()) {
       return change;
     }
-    Map<String, String> known = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    state.inputs().forEach(input -> input.columns().forEach(column -> known.put(column, column)));
     Cells.Builder cells = new Cells.Builder();
     change
         .cells()
         .forEach(
             (bytes, name, nameLength, value, valueLength) -> {
               String sent = new String(bytes, name, nameLength, UTF_8);
-              byte[] spelt =
-                  (unknown.contains(sent) ? known.getOrDefault(sent, sent) : sent).getBytes(UTF_8);
+              byte[] spelt = known.getOrDefault(sent, sent).getBytes(UTF_8);
               if (valueLength < 0) {
                 cells.mark(spelt, valueLength);
               } else {
@@ -118,7 +197,7 @@ final class PatchRule implements VersionRule {
   }
 
   /** Gives the same row whether a change comes before its input's newer delete or after it. */
-  private Cells ownRemoved(Cells cells, InputEntry own) {
+  private Cells ownRemoved(Cells cells, Set<String> columns) {
     Cells.Builder kept = new Cells.Builder();
     cells.forEach(
         (bytes, name, nameLength, value, valueLength) -> {
@@ -128,6 +207,6 @@ final class PatchRule implements VersionRule {
           }
         });
     return InputEntry.removing(
-        own.columns().stream().filter(column -> !common.contains(column)).toList(), kept.build());
+        columns.stream().filter(column -> !common.contains(column)).toList(), kept.build());
   }
 }

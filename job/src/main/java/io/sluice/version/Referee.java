@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.sluice.change.Change;
 import io.sluice.change.Count;
 import io.sluice.change.Counters;
+import io.sluice.change.DeadLetter;
 import io.sluice.change.Item;
 import io.sluice.config.TableSpec;
 import java.util.function.Consumer;
@@ -12,10 +13,18 @@ import java.util.function.Consumer;
 /** Applies one table's rule to a key's state, and counts the changes that lose. */
 public final class Referee {
   private final VersionRule rule;
+  private final MarkerPolicy markers;
   private final Counters.Tally tally;
 
+  /** A referee for a command, all of whose writes carry their markers. */
   public Referee(TableSpec table, Counters counters) {
-    this.rule = VersionRule.of(table);
+    this(table, counters, JobAttempt.COMMAND);
+  }
+
+  /** A referee for a task of the job. */
+  public Referee(TableSpec table, Counters counters, JobAttempt attempt) {
+    this.rule = VersionRule.of(table, attempt);
+    this.markers = new MarkerPolicy(table, attempt);
     this.tally = counters.of(table.name());
   }
 
@@ -24,24 +33,35 @@ public final class Referee {
    * changes of one log must come in its order; logs may interleave in any way.
    */
   public KeyVersions judge(Change change, KeyVersions state, Consumer<Item> out) {
-    LogEntry last = state.ofLog(change.claim().log());
+    LogEntry last = state.before(change.claim());
     Verdict.Kind refusal =
         change.ifUnordered() != null && state.logs().isEmpty()
             ? Verdict.Kind.UNORDERED
             : LogEntry.refusal(change, last);
     Verdict verdict =
         refusal == null
-            ? rule.judge(change, last, state)
+            ? markers.apply(rule.judge(change, last, state))
             : new Verdict(refusal, change, false, state);
     if (verdict.conflict()) {
       tally.add(Count.CONFLICTS);
     }
+    verdict.rewrites().forEach(rewrite -> add(rewrite, out));
     switch (verdict.kind()) {
       case WRITE -> out.accept(verdict.change());
       case UNORDERED -> out.accept(requireNonNull(change.ifUnordered()));
       case DUPLICATE -> tally.add(Count.DUPLICATES);
       case STALE -> tally.add(Count.STALE);
     }
+    DeadLetter letter = verdict.letter();
+    if (letter != null) {
+      add(letter, out);
+    }
     return verdict.state();
+  }
+
+  /** Passes on an item that no source has counted, so that the counters still add up. */
+  private void add(Item item, Consumer<Item> out) {
+    tally.add(Count.RECEIVED);
+    out.accept(item);
   }
 }

@@ -13,31 +13,32 @@ import org.jspecify.annotations.Nullable;
  * state keeps the columns that Sluice has written, and each change removes those that it lacks.
  */
 record SharedRule(LatestRule latest) implements VersionRule {
-  private static final long ALL_INPUTS = 0;
+  static final long ALL_INPUTS = 0;
+
+  /** Past this many names that a row no longer has, they are forgotten once they are removed. */
+  private static final int MOST_FORMER_COLUMNS = 100;
 
   @Override
   public Verdict judge(Change change, @Nullable LogEntry last, KeyVersions state) {
     Verdict verdict = latest.judge(change, last, state);
     InputEntry ours = state.ofInput(ALL_INPUTS);
     Set<String> columns = change.cells().names();
-    KeyVersions after = verdict.state().with(ours.with(columns, 0));
+    InputEntry all = ours.with(columns, 0);
     if (verdict.kind() == Verdict.Kind.WRITE) {
-      Change marked =
-          verdict
-              .change()
-              .with(change.effect(), InputEntry.removing(ours.columns(), change.cells()), 0);
-      return new Verdict(verdict.kind(), marked, verdict.conflict(), after);
+      Change winner = verdict.change();
+      Cells cells = InputEntry.removing(all.columns(), winner.cells());
+      boolean forgets = cells.count() - winner.cells().count() > MOST_FORMER_COLUMNS;
+      InputEntry kept = forgets ? new InputEntry(ALL_INPUTS, 0, winner.cells().names()) : all;
+      return verdict.with(winner.with(winner.effect(), cells, 0), verdict.state().with(kept));
     }
-    columns.removeAll(ours.columns());
+    KeyVersions after = verdict.state().with(all);
+    columns.removeIf(ours.columns()::contains);
     if (columns.isEmpty()) {
       return verdict;
     }
     // Before a crash this loser may have come first, and left cells that the winner did not know.
-    Change clear =
-        change.with(
-            Effect.CLEAR,
-            InputEntry.removing(columns, Cells.NONE),
-            requireNonNull(state.winner()).stamp());
-    return new Verdict(Verdict.Kind.WRITE, clear, verdict.conflict(), after);
+    long timestamp = Math.max(requireNonNull(latest.winner(after)).timestamp(), after.floor());
+    return verdict.with(
+        change.with(Effect.CLEAR, InputEntry.removing(columns, Cells.NONE), timestamp), after);
   }
 }

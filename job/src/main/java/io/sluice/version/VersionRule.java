@@ -15,16 +15,18 @@ interface VersionRule {
   /**
    * Judges a change that its own log does not refuse.
    *
-   * @param last its log's entry, if there is one
+   * @param last the entry that it follows in its log, if there is one
    */
   Verdict judge(Change change, @Nullable LogEntry last, KeyVersions state);
 
   /** Returns the rule of a table's mode. */
-  static VersionRule of(TableSpec table) {
+  static VersionRule of(TableSpec table, JobAttempt attempt) {
     return switch (table.mode()) {
       case LATEST ->
-          table.layout().shared() ? new SharedRule(new LatestRule(table)) : new LatestRule(table);
-      case PATCH -> new PatchRule(table);
+          table.layout().shared()
+              ? new SharedRule(new LatestRule(table, attempt))
+              : new LatestRule(table, attempt);
+      case PATCH -> new PatchRule(table, attempt);
       case HISTORY -> VersionRule::append;
     };
   }
@@ -39,6 +41,10 @@ interface VersionRule {
       return new Verdict(Verdict.Kind.DUPLICATE, change, false, state);
     }
     LogEntry next = LogEntry.of(change, last, true);
-    return new Verdict(Verdict.Kind.WRITE, change.stamped(next.stamp()), false, state.with(next));
+    return new Verdict(
+        Verdict.Kind.WRITE,
+        change.stamped(next.stamp()),
+        false,
+        LogEntries.enter(next, change.claim(), state));
   }
 }

@@ -18,12 +18,18 @@ import io.sluice.change.Message;
 import io.sluice.change.Op;
 import io.sluice.change.Origin;
 import io.sluice.change.Publication;
+import io.sluice.change.SourceRow;
 import io.sluice.version.InputEntry;
 import io.sluice.version.KeyVersions;
 import io.sluice.version.LogEntry;
+import io.sluice.version.MarkerState;
+import io.sluice.version.RowEntry;
+import io.sluice.version.SavedChange;
+import io.sluice.version.Ties;
 import java.io.IOException;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
@@ -52,22 +58,67 @@ class SerializersTest {
   }
 
   @Test
-  void stateHasTheBytesThatSavepointsHold() throws IOException {
+  void stateOfFormatOneIsRead() throws IOException {
+    String saved =
+        "01"
+            + "07%016x%016x%016x%016x".formatted(1, 2, 3, 4)
+            + "19%016x%016x%016x%016x%016x000000010a".formatted(5, 6, 7, 8, 9)
+            + "20%016x%016x000000010000000161".formatted(11, 12)
+            + "00";
+
+    assertThat(
+            new KeyVersionsSerializer()
+                .deserialize(new DataInputDeserializer(HexFormat.of().parseHex(saved))))
+        .isEqualTo(STATE);
     assertThat(HexFormat.of().formatHex(bytes(new KeyVersionsSerializer(), STATE)))
+        .isEqualTo("02" + saved.substring(2));
+  }
+
+  @Test
+  void stateHasTheBytesThatSavepointsHold() throws IOException {
+    Cells cells = new Cells.Builder().put(new byte[] {'a'}, new byte[] {'b'}).build();
+    SavedChange change =
+        new SavedChange(8, Op.INSERT, new Content(Effect.MERGE, cells, 9), 10, new byte[] {11});
+    KeyVersions state =
+        new KeyVersions(
+            List.of(
+                new LogEntry(
+                    1,
+                    2,
+                    false,
+                    Claim.NO_VERSION,
+                    3,
+                    Claim.NO_OWNER,
+                    null,
+                    new RowEntry(4, 5, 6, 7, change),
+                    new Ties(12, 13))),
+            List.of(),
+            14,
+            new MarkerState(15, 16, 17, 18, true, Map.of("c", 19L)));
+
+    byte[] saved = bytes(new KeyVersionsSerializer(), state);
+
+    assertThat(HexFormat.of().formatHex(saved))
         .isEqualTo(
-            "01"
-                + "07%016x%016x%016x%016x".formatted(1, 2, 3, 4)
-                + "19%016x%016x%016x%016x%016x000000010a".formatted(5, 6, 7, 8, 9)
-                + "20%016x%016x000000010000000161".formatted(11, 12)
+            "02"
+                + "c1%016x%016x%016x".formatted(1, 2, 3)
+                + "07%016x%016x%016x%016x".formatted(4, 5, 6, 7)
+                + "%016x00000006494e53455254".formatted(8)
+                + "010000000a0000000100000001616200000001%016x%016x00".formatted(9, 0)
+                + "%016x000000010b".formatted(10)
+                + "%016x%016x".formatted(12, 13)
+                + "02%016x".formatted(14)
+                + "060f%016x%016x%016x01000000010000000163%016x".formatted(16, 17, 18, 19)
                 + "00");
-    assertThat(copy(new KeyVersionsSerializer(), STATE)).isEqualTo(STATE);
+    assertThat(bytes(new KeyVersionsSerializer(), copy(new KeyVersionsSerializer(), state)))
+        .isEqualTo(saved);
   }
 
   @Test
   void stateOfALaterFormatIsRefused() {
     assertThatThrownBy(
             () ->
-                new KeyVersionsSerializer().deserialize(new DataInputDeserializer(new byte[] {2})))
+                new KeyVersionsSerializer().deserialize(new DataInputDeserializer(new byte[] {3})))
         .hasMessageContaining("later release");
   }
 
@@ -106,7 +157,8 @@ class SerializersTest {
             new byte[] {5},
             Op.UPDATE,
             content,
-            new Claim(1, 2, 3, 4, new Commit(11, new byte[] {12})),
+            new Claim(
+                1, 2, 3, 4, new Commit(11, new byte[] {12}), new SourceRow(13, 14, 15, true, null)),
             6,
             new byte[] {7},
             letter);

@@ -347,10 +347,9 @@ class EveryFormatAndModeTest {
               .insert(row("1", "2026-03-01 10:15:30", "first"))
               .insert(row("1", later, "second"));
 
-      assertThat(table.previews.count(Count.CONFLICTS))
-          .isEqualTo(mode == PATCH && !sender.isChangeLog() ? 1 : 0);
+      assertThat(table.previews.count(Count.CONFLICTS)).isZero();
       assertThat(table.stored("1")).hasSize(mode == HISTORY ? 2 : 1);
-      if (mode == LATEST || sender.isChangeLog()) {
+      if (mode != HISTORY || sender.isChangeLog()) {
         assertThat(table.x("1")).isEqualTo("second");
       }
     }

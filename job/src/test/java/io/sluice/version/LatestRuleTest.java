@@ -145,7 +145,7 @@ class LatestRuleTest {
             .database(Op.INSERT, null, row(V, "db"));
 
     assertThat(first.rows()).isEqualTo(second.rows()).containsEntry("1", "db");
-    assertThat(second.counts).containsOnlyOnce(Count.CONFLICTS);
+    assertThat(second.counts).doesNotContain(Count.CONFLICTS);
   }
 
   @ParameterizedTest
@@ -269,7 +269,10 @@ class LatestRuleTest {
     assertThat(table.rows()).isEqualTo(Map.of("2", "row1", "3", "row2", "4", "row3"));
   }
 
-  /** A replay may interleave the logs otherwise, and must give each change the same stamp. */
+  /**
+   * A replay may interleave the logs otherwise, and must give each message the same stamp, and the
+   * row the same last one.
+   */
   @ParameterizedTest
   @ValueSource(strings = {"in, other", "in, other, db/t"})
   void stampsDoNotDependOnHowLogsInterleave(String from) {
@@ -281,7 +284,7 @@ class LatestRuleTest {
         for (long interleaving = 0; interleaving < 4; interleaving++) {
           List<Change> written = replay(pipeline, seed, new Random(interleaving * 7919 + seed));
           written.stream()
-              .filter(change -> !change.isDelete())
+              .filter(change -> !change.isDelete() && change.input() < 2)
               .forEach(
                   change ->
                       assertThat(

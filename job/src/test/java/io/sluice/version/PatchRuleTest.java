@@ -100,12 +100,15 @@ class PatchRuleTest {
   }
 
   @Test
-  void twoMessagesOfOneVersionAreACountedConflictAndARepeatIsNot() {
-    table.send("{'id':1,'v':1,'a':1}", "{'id':1,'v':1,'a':1}");
+  void theLaterOfTwoMessagesOfOneVersionWinsInItsPartitionAndConflictsElsewhere() {
+    table.send("{'id':1,'v':1,'a':null}", "{'id':1,'v':1,'a':null}");
     assertThat(table.count(Count.DUPLICATES)).isEqualTo(1);
+
+    assertThat(table.send("{'id':1,'v':1,'a':2}").rows().get("1")).containsEntry("a", "2");
     assertThat(table.count(Count.CONFLICTS)).isZero();
 
-    assertThat(table.send("{'id':1,'v':1,'a':2}").count(Count.CONFLICTS)).isEqualTo(1);
+    table.send("{'id':2,'v':1,'a':1}").on("in", 1).send("{'id':2,'v':1,'a':2}");
+    assertThat(table.count(Count.CONFLICTS)).isEqualTo(1);
   }
 
   /** The oracle applies the messages in the order of their versions. */

@@ -1,0 +1,19 @@
+package io.sluice.change;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The database row that a change is of. Several such rows may have one business key, as when a row
+ * moves to an archive table.
+ *
+ * @param table a hash of the database table
+ * @param key a hash of the primary key, or {@link #ANY_KEY}
+ * @param formerKey that hash before an update that changes it; otherwise the same as {@code key}
+ * @param mayShareKey whether another database row may have the same business key
+ * @param letter for a delete, the dead letter to make if it uncovers a row that state cannot write
+ */
+public record SourceRow(
+    long table, long key, long formerKey, boolean mayShareKey, @Nullable DeadLetter letter) {
+  /** The primary key is unknown, or is part of the business key. */
+  public static final long ANY_KEY = 0;
+}

@@ -1,0 +1,208 @@
+package io.sluice.version;
+
+import io.sluice.change.BadRecord;
+import io.sluice.change.DeadLetter;
+import io.sluice.change.Envelope;
+import io.sluice.change.Event;
+import io.sluice.change.Hashes;
+import io.sluice.change.Row;
+import io.sluice.change.SourceRow;
+import io.sluice.change.Unavailable;
+import io.sluice.change.Unreadable;
+import io.sluice.change.Values;
+import io.sluice.config.CapturedTable;
+import io.sluice.config.Input;
+import io.sluice.config.KafkaSpec;
+import io.sluice.config.StepsSpec;
+import io.sluice.config.TableSpec;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells which database row each of an input's events is of. State holds these hashes, so they can
+ * never change. An instance serves one thread.
+ */
+public final class SourceRows {
+  /** The bits of a table's hash that say which source, or in a patch which input, has it. */
+  private static final long SCOPE = 0xFFFF;
+
+  /** The bits of a primary key's hash that say which columns it has. */
+  private static final long COLUMNS = 0xFF;
+
+  /** The copy that gh-ost or pt-online-schema-change fills, and then swaps for the table. */
+  private static final Pattern SHADOW_TABLE = Pattern.compile("_+(.+)_(?:gho|new)");
+
+  private final TableSpec table;
+  private final Input input;
+  private boolean severalTables;
+
+  // Most events are of the same table as the one before.
+  private @Nullable Envelope lastEnvelope;
+  private long lastTable;
+  private List<String> lastPrimaryKey = List.of();
+  private boolean keyHasPrimaryKey = true;
+
+  public SourceRows(TableSpec table, Input input) {
+    this.table = table;
+    this.input = input;
+    boolean severalTopics = input.source() instanceof KafkaSpec kafka && kafka.topics().size() != 1;
+    this.severalTables =
+        table.readsSeveralDatabaseTables() || (input.pick() == null && severalTopics);
+    this.lastTable = hash("", scopeOf(table, input));
+  }
+
+  /**
+   * Returns the database row of an event's change, or null if rows are not told apart.
+   *
+   * @param letter makes the event's dead letter, with any reason
+   */
+  public @Nullable SourceRow of(Event event, boolean deletes, Supplier<DeadLetter> letter)
+      throws BadRecord {
+    if (table.mode() == TableSpec.Mode.HISTORY
+        || !event.isFromChangeLog()
+        || event.relay() != null) {
+      return null;
+    }
+    if (!event.primaryKey().equals(lastPrimaryKey)) {
+      lastPrimaryKey = event.primaryKey();
+      keyHasPrimaryKey = lastPrimaryKey.stream().allMatch(this::isKeyColumn);
+    }
+    Envelope envelope = event.envelope();
+    if (envelope != null && envelope.table().isEmpty() && keyHasPrimaryKey) {
+      // A message that names no table may be of any.
+      return null;
+    }
+    long tableHash = tableOf(envelope);
+    Row before = event.before();
+    long key = keyOf(event.row());
+    long former = before == null ? SourceRow.ANY_KEY : keyOf(before);
+    former = former == SourceRow.ANY_KEY ? key : former;
+    boolean mayShareKey = severalTables || !keyHasPrimaryKey;
+    boolean mayUncover = mayShareKey || (input.table() == null && input.pick() == null);
+    return new SourceRow(
+        tableHash,
+        deletes ? former : key,
+        former,
+        mayShareKey,
+        deletes && mayUncover ? letter.get() : null);
+  }
+
+  /** Returns the hash of the database table that a captured input, or an envelope, is of. */
+  public long tableOf(@Nullable Envelope envelope) {
+    Envelope last = lastEnvelope;
+    if (envelope != null && (last == null || !isSameTable(envelope, last))) {
+      long next = hashOf(envelope);
+      severalTables |= last != null && next != lastTable;
+      lastEnvelope = envelope;
+      lastTable = next;
+    }
+    return lastTable;
+  }
+
+  private static boolean isSameTable(Envelope one, Envelope other) {
+    return one.table().equals(other.table())
+        && one.schema().equals(other.schema())
+        && one.database().equals(other.database());
+  }
+
+  private long hashOf(Envelope envelope) {
+    String name = envelope.table().toLowerCase(Locale.ROOT);
+    if (table.mode() == TableSpec.Mode.LATEST) {
+      for (Input other : table.inputs()) {
+        CapturedTable captured = other.table();
+        // A captured table and its own change-log topic are one table.
+        if (captured != null && captured.name().equalsIgnoreCase(name)) {
+          return hash("", scopeOf(table, other));
+        }
+      }
+    }
+    String plain =
+        SHADOW_TABLE.matcher(name).matches() ? SHADOW_TABLE.matcher(name).replaceAll("$1") : name;
+    return hash(envelope.database() + "." + envelope.schema() + "." + plain, scopeOf(table, input));
+  }
+
+  private static long hash(String name, String scope) {
+    long scopeHash = Hashes.of(scope);
+    return ((Hashes.of(name.toLowerCase(Locale.ROOT)) + scopeHash) & ~SCOPE) | (scopeHash & SCOPE);
+  }
+
+  /**
+   * Two sources of one format are taken for two servers, whose tables may have the same names. Two
+   * of different formats are taken for two logs of one server.
+   */
+  private static String scopeOf(TableSpec table, Input input) {
+    if (table.mode() == TableSpec.Mode.PATCH) {
+      return input.name();
+    }
+    if (!(input.source() instanceof KafkaSpec own)) {
+      return input.feed();
+    }
+    boolean hasTwin =
+        table.inputs().stream()
+            .anyMatch(
+                other ->
+                    other.source() instanceof KafkaSpec kafka
+                        && !kafka.name().equals(own.name())
+                        && kafka.mayBeChangeLog()
+                        && kafka.format().getClass() == own.format().getClass());
+    return hasTwin ? input.feed() : "";
+  }
+
+  /** Returns the scopes of a table's inputs. A row of any other is no longer followed. */
+  static Set<Long> scopesOf(TableSpec table) {
+    return table.inputs().stream()
+        .filter(input -> input.source().mayBeChangeLog())
+        .map(input -> scope(Hashes.of(scopeOf(table, input))))
+        .collect(Collectors.toSet());
+  }
+
+  static long scope(long tableHash) {
+    return tableHash & SCOPE;
+  }
+
+  /** Returns whether a column, as it is sent, is one of the business key's. */
+  private boolean isKeyColumn(String sent) {
+    String name = sent;
+    for (StepsSpec steps : List.of(input.steps(), table.steps())) {
+      String before = name;
+      name =
+          steps.rename().stream()
+              .filter(rename -> rename.column().equalsIgnoreCase(before))
+              .findFirst()
+              .map(StepsSpec.Entry::text)
+              .orElse(before);
+      if (steps.compute().stream().map(StepsSpec.Entry::column).anyMatch(name::equalsIgnoreCase)) {
+        return false;
+      }
+    }
+    return table.key().stream().anyMatch(name::equalsIgnoreCase);
+  }
+
+  private long keyOf(Row row) throws BadRecord {
+    if (keyHasPrimaryKey) {
+      return SourceRow.ANY_KEY;
+    }
+    long names = 0;
+    long values = 0;
+    for (String column : lastPrimaryKey) {
+      Object part = row.get(column);
+      if (part == null || part == Unavailable.VALUE || part instanceof Unreadable) {
+        return SourceRow.ANY_KEY;
+      }
+      String name = column.toLowerCase(Locale.ROOT);
+      names += Hashes.of(name);
+      values += Hashes.of(name + "=" + Values.keyText(part).stripTrailing());
+    }
+    return (values & ~COLUMNS) | (names & COLUMNS) | 1;
+  }
+
+  /** Keys from before and after a change of the table's primary key cannot be compared. */
+  static boolean mayBeSameKey(long one, long other) {
+    return one == other || (one & COLUMNS) != (other & COLUMNS);
+  }
+}
