@@ -1,6 +1,5 @@
 package io.sluice.reload;
 
-
 import io.sluice.change.Change;
 import io.sluice.change.Effect;
 import io.sluice.change.Item;

@@ -1,6 +1,5 @@
 package io.sluice.version;
 
-
 import io.sluice.change.Change;
 import io.sluice.change.Claim;
 import io.sluice.change.Hashes;
