@@ -281,9 +281,7 @@ class SqlServerCheckIT {
                 "sources:\n  in: {type: kafka, bootstrap-servers: '127.0.0.1:1', topics: [in]}")
             .replace("], key: [id]", ", in], key: [id], version: {column: changed, type: time}");
 
-    assertThat(finds(file(), SQLSERVER_UNSTATED_TIME_ZONE).get(0))
-        .endsWith("server-time-zone: \"+08:00\"")
-        .doesNotContain("Versions");
+    finds(file());
     assertThat(finds(versioned, SQLSERVER_UNSTATED_TIME_ZONE).get(0))
         .contains("Versions without an offset are read in UTC");
     finds(file("server-time-zone", "\"+08:00\""));

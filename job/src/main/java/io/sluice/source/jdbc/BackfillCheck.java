@@ -11,6 +11,8 @@ import io.sluice.config.VersionSpec;
 import io.sluice.finding.Code;
 import io.sluice.finding.Findings;
 import io.sluice.jdbc.JdbcColumn;
+import io.sluice.source.InputColumns;
+import io.sluice.source.PatchInputs;
 import io.sluice.source.SavedSource;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -46,6 +48,9 @@ public record BackfillCheck(Pipeline pipeline, Findings findings) {
             Code.JDBC_TABLE, input.feed(), () -> Backfill.describe(pipeline, input, connection));
     if (backfill.isPresent()) {
       split(backfill.get(), connection);
+      List<String> primaryKey = backfill.get().table().primaryKey(connection);
+      InputColumns.of(pipeline.tables(), input.feed())
+          .forEach(columns -> PatchInputs.checkPrimaryKey(columns, primaryKey, findings));
       pipeline.tablesOf(input.feed()).forEach(table -> zones(backfill.get(), table));
     }
     return backfill;

@@ -9,6 +9,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -47,10 +49,19 @@ record StoredName(@Nullable String qualifier, String name, String quote) impleme
 
   /** Returns the first column of its primary key, if it has one. */
   Optional<String> leadOfPrimaryKey(Connection connection) throws SQLException {
+    return primaryKey(connection).stream().findFirst();
+  }
+
+  /** Returns the columns of its primary key, in order; none if it has none. */
+  List<String> primaryKey(Connection connection) throws SQLException {
+    SortedMap<Integer, String> columns = new TreeMap<>();
     try (ResultSet keys =
         connection.getMetaData().getPrimaryKeys(catalog(connection), schema(connection), name)) {
-      return leads(keys, "KEY_SEQ").stream().findFirst();
+      while (keys.next()) {
+        columns.put(keys.getInt("KEY_SEQ"), keys.getString("COLUMN_NAME"));
+      }
     }
+    return List.copyOf(columns.values());
   }
 
   /** Returns whether an index begins with a column. */

@@ -31,14 +31,17 @@ public final class CapturedRows implements CurrentRows {
   private final Database database;
   private final TableShape table;
   private final Locators locators;
+  private final ReadFidelity fidelity;
   private final @Nullable Pin pin;
 
-  private CapturedRows(SqlServerSpec spec, Database database, TableShape table, Notes notes)
+  private CapturedRows(
+      SqlServerSpec spec, Database database, TableShape table, TableSpec target, Notes notes)
       throws SQLException {
     this.spec = spec;
     this.database = database;
     this.table = table;
     this.locators = Locators.of(database, table);
+    this.fidelity = new ReadFidelity(database, table, List.of(target));
     this.pin = new Pins(notes, table.feed(), spec.serverTimeZone()).last().orElse(null);
   }
 
@@ -51,7 +54,7 @@ public final class CapturedRows implements CurrentRows {
       Preflight.login(database, spec);
       TableShape shape = new Catalog(database, new Input(spec, table).feed()).describe(table);
       Preflight.columns(database, shape, target);
-      rows = new CapturedRows(spec, database, shape, notes);
+      rows = new CapturedRows(spec, database, shape, target, notes);
       return rows;
     } catch (SQLException e) {
       throw Preflight.failedQuery(spec, e);
@@ -89,6 +92,7 @@ public final class CapturedRows implements CurrentRows {
     long began = System.nanoTime();
     long rows = 0;
     try {
+      fidelity.require();
       Reading reading = reading();
       Object start = null;
       do {
@@ -105,6 +109,10 @@ public final class CapturedRows implements CurrentRows {
         }
         start = end;
       } while (start != null);
+      // A policy may have been turned on meanwhile.
+      if (rows < table.estimate(database)) {
+        fidelity.requireAllRows();
+      }
     } catch (SQLException e) {
       throw Preflight.failedQuery(spec, e);
     } catch (InterruptedException e) {

@@ -11,6 +11,8 @@ import io.sluice.config.StampKind;
 import io.sluice.config.TableSpec;
 import io.sluice.finding.Code;
 import io.sluice.finding.Findings;
+import io.sluice.source.InputColumns;
+import io.sluice.source.PatchInputs;
 import io.sluice.source.SavedSource;
 import java.sql.SQLException;
 import java.time.OffsetDateTime;
@@ -79,6 +81,11 @@ public final class SqlServerCheck {
     boolean mayCapture =
         ask(Code.SQLSERVER_CONNECTION, spec.name(), () -> capture.run(captured)).orElse(false);
     captured.forEach(table -> follow(table, mayCapture, saved.get(table.feed())));
+    for (TableSpec table : pipeline.tables()) {
+      if (table.inputs().stream().anyMatch(input -> !saved.containsKey(input.feed()))) {
+        PatchInputs.checkColumns(table, declared, findings);
+      }
+    }
   }
 
   private void describe(Input input) {
@@ -148,6 +155,9 @@ public final class SqlServerCheck {
             Preflight.access(database, table);
           }
         });
+    if (saved == null && selects) {
+      load(table);
+    }
     if (saved != null) {
       ask(
           Code.SQLSERVER_GAP,
@@ -155,6 +165,22 @@ public final class SqlServerCheck {
           () ->
               new GapGuard(table, GapGuard.accepted(spec))
                   .check(log.retained(), new SavedCapture(saved).position()));
+    }
+  }
+
+  /** Checks a table that is to be read without state. */
+  private void load(TableShape table) {
+    String feed = table.feed();
+    ReadFidelity fidelity = new ReadFidelity(database, table, pipeline.tablesOf(feed));
+    passes(Code.SQLSERVER_INEXACT_COLUMN, feed, fidelity::requireExactValues);
+    if (spec.start() == SqlServerSpec.Start.INITIAL) {
+      passes(Code.SQLSERVER_HIDDEN_ROWS, feed, fidelity::requireAllRows);
+    }
+    for (InputColumns columns : InputColumns.of(pipeline.tables(), feed)) {
+      TargetCheck target = new TargetCheck(database, table, columns, findings);
+      target.patchKey();
+      passes(Code.SQLSERVER_KEY_NOT_UNIQUE, feed, target::uniqueKey);
+      passes(Code.SQLSERVER_VERSION_AHEAD, feed, target::versions);
     }
   }
 
@@ -184,28 +210,21 @@ public final class SqlServerCheck {
     OffsetDateTime clock = CaptureLog.clock(database);
     Preflight.zone(clock, spec);
     ZoneOffset offset = clock.getOffset();
-    if (spec.serverTimeZone() != null || offset.equals(ZoneOffset.UTC)) {
-      return;
+    boolean readsTimes =
+        inputs.stream()
+            .flatMap(input -> pipeline.tablesOf(input.feed()).stream())
+            .anyMatch(table -> table.stamps() == StampKind.TIME_VERSION);
+    if (readsTimes
+        && spec.serverTimeZone() == null
+        && ZoneOffset.UTC.equals(spec.timeZone())
+        && !offset.equals(ZoneOffset.UTC)) {
+      findings.add(
+          Code.SQLSERVER_UNSTATED_TIME_ZONE,
+          spec.name(),
+          ("%s: the server's clock is at %s. Versions without an offset are read in UTC; if they are local"
+                  + " times, set time-zone to the server's zone. If they are UTC, state server-time-zone instead.")
+              .formatted(spec.name(), ZoneId.ofOffset("UTC", offset)));
     }
-    boolean versionsDiffer =
-        !spec.timeZone().getRules().getOffset(clock.toInstant()).equals(offset)
-            && inputs.stream()
-                .flatMap(input -> pipeline.tablesOf(input.feed()).stream())
-                .anyMatch(table -> table.stamps() == StampKind.TIME_VERSION);
-    findings.add(
-        Code.SQLSERVER_UNSTATED_TIME_ZONE,
-        spec.name(),
-        ("%s: the server's clock is at %s, and commit times will be read at that offset for good.%s"
-                + " Give the source the server's zone by name, or if it has no daylight saving:"
-                + " server-time-zone: \"%s\"")
-            .formatted(
-                spec.name(),
-                ZoneId.ofOffset("UTC", offset),
-                versionsDiffer
-                    ? " Versions without an offset are read in %s; if they are local times, set time-zone too."
-                        .formatted(ZoneOffset.UTC.equals(spec.timeZone()) ? "UTC" : spec.timeZone())
-                    : "",
-                offset));
   }
 
   private boolean passes(Code code, String subject, FailableRunnable<SQLException> test) {

@@ -1,6 +1,7 @@
 package io.sluice.source.sqlserver;
 
 import io.sluice.change.Item;
+import io.sluice.change.Refusal;
 import io.sluice.config.SqlServerSpec;
 import io.sluice.flink.MetricCounters;
 import io.sluice.flink.MetricNames;
@@ -22,6 +23,7 @@ import org.apache.flink.cdc.connectors.sqlserver.source.config.SqlServerSourceCo
 import org.apache.flink.cdc.connectors.sqlserver.source.offset.LsnFactory;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.metrics.ThreadSafeSimpleCounter;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
 
 /** Flink CDC's source for one table, pinned to one LSN, which emits the job's items. */
 final class TableSource extends SqlServerIncrementalSource<Item> {
@@ -111,11 +113,25 @@ final class TableSource extends SqlServerIncrementalSource<Item> {
 
   private Pin takePin() {
     try (Database database = new Database(spec)) {
+      requireFidelity(database);
       CaptureLog log = new CaptureLog(database, table);
       return pins.take(
           log.retained().orElseThrow(() -> Preflight.notCapturing(table)), log.clock());
     } catch (SQLException e) {
       throw Preflight.failedQuery(spec, e);
+    }
+  }
+
+  /** A table that is new to a job with state has not been checked before the start. */
+  private void requireFidelity(Database database) throws SQLException {
+    ReadFidelity fidelity = new ReadFidelity(database, table, kept.targets());
+    try {
+      fidelity.requireExactValues();
+      if (spec.start() == SqlServerSpec.Start.INITIAL) {
+        fidelity.requireAllRows();
+      }
+    } catch (Refusal refusal) {
+      throw new SuppressRestartsException(refusal);
     }
   }
 }
