@@ -69,11 +69,14 @@ public final class Owners {
         || (mine & KIND) != (holder & KIND)) {
       return false;
     }
+    if ((mine & BY_VALUES) == 0) {
+      // An entry of a database row is reached only by that row's changes.
+      return last.row() == null;
+    }
     // Between commits a row's image can change unseen, as when a column is added.
     Commit commit = delete.commit();
     Commit taken = last.commit();
-    return (mine & BY_VALUES) == 0
-        || (commit != null && taken != null && commit.time() == taken.time());
+    return commit != null && taken != null && commit.time() == taken.time();
   }
 
   private long ofPrimaryKey(Event event, Row row) throws BadRecord {

@@ -32,7 +32,7 @@ public final class SourceRows {
   private static final long SCOPE = 0xFFFF;
 
   /** The bits of a primary key's hash that say which columns it has. */
-  private static final long COLUMNS = 0xFF;
+  private static final long COLUMNS = 0xFFFF;
 
   /** The copy that gh-ost or pt-online-schema-change fills, and then swaps for the table. */
   private static final Pattern SHADOW_TABLE = Pattern.compile("_+(.+)_(?:gho|new)");

@@ -1,0 +1,79 @@
+package io.sluice.it;
+
+import static io.sluice.it.Services.unchecked;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.apache.hadoop.hbase.Cell;
+import org.apache.hadoop.hbase.TableName;
+import org.apache.hadoop.hbase.client.ResultScanner;
+import org.apache.hadoop.hbase.client.Scan;
+import org.apache.hadoop.hbase.client.Table;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** A Get reads past each of a row's delete markers, so their number must not grow with writes. */
+@Tag("slow")
+class BusyRowIT {
+  private final String name = Services.name("busy");
+  private final List<String> tables = List.of(name + "_latest", name + "_patch", name + "_shared");
+  private final Topic topic = Topic.create("busy", 1);
+
+  @Test
+  void aRowThatIsWrittenAgainAndAgainGainsNoMarkersAndStillLosesAColumn() {
+    String yaml =
+        """
+        name: %1$s
+        hbase: {zookeeper: '${HBASE_ZOOKEEPER}'}
+        sources:
+          in: {type: kafka, bootstrap-servers: '${KAFKA_BOOTSTRAP}', topics: [%2$s]}
+        tables:
+          %1$s_latest: {from: [in], key: [id], regions: 1}
+          %1$s_patch: {from: [in], key: [id], mode: patch, regions: 1}
+          %1$s_shared: {from: [in], key: [id], layout: {shared: true}, regions: 1}
+        """
+            .formatted(name, topic);
+    try (RunningJob job = RunningJob.start(yaml)) {
+      writeOneByOne(0, 30);
+      List<Long> early = tables.stream().map(BusyRowIT::markers).toList();
+      writeOneByOne(30, 90);
+      // A new day, should one begin meanwhile, adds one.
+      for (int i = 0; i < tables.size(); i++) {
+        assertThat(markers(tables.get(i))).as(tables.get(i)).isBetween(1L, early.get(i) + 1);
+      }
+
+      topic.send("{'id':1,'n':90,'phone':null,'note':null}");
+      job.catchUp();
+      for (String table : tables) {
+        assertThat(HBaseRows.row(table, "1")).isEqualTo(Map.of("id", "1", "n", "90"));
+      }
+    }
+  }
+
+  private void writeOneByOne(int from, int to) {
+    for (int n = from; n < to; n++) {
+      String value = "" + n;
+      topic.send("{'id':1,'n':" + n + ",'phone':'555','note':null}");
+      await()
+          .atMost(RunningJob.PATIENCE)
+          .pollInterval(Duration.ofMillis(5))
+          .until(
+              () -> tables.stream().allMatch(it -> value.equals(HBaseRows.row(it, "1").get("n"))));
+    }
+  }
+
+  private static long markers(String table) {
+    return unchecked(
+        () -> {
+          try (Table open = Services.hbase().getTable(TableName.valueOf(table));
+              ResultScanner rows = open.getScanner(new Scan().setRaw(true).readAllVersions())) {
+            return rows.next().listCells().stream()
+                .filter(cell -> cell.getType() != Cell.Type.Put)
+                .count();
+          }
+        });
+  }
+}

@@ -1,0 +1,141 @@
+package io.sluice.version;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sluice.Pipelines;
+import io.sluice.Previews;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Rows of a change-log topic that move between database tables, or share a business key. */
+class MovedRowsTest {
+  private static final String SHARDS = "from: ['in/shop.orders_*'], key: [id]";
+
+  private static Previews table(String keys) {
+    return new Previews(Pipelines.withTable(keys, ", format: canal-json"));
+  }
+
+  private static String change(String type, String table, int second, String row) {
+    return "{'type':'%s','database':'shop','table':'%s','es':%d,'pkNames':['id'],'data':[{%s,'v':'2026-03-01 00:00:00','n':'3'}]}"
+        .formatted(type, table, Previews.TIME + 1000L * second, row);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        SHARDS,
+        SHARDS + ", version: {column: v, type: time}",
+        SHARDS + ", version: {column: n, type: integer}",
+        SHARDS + ", mode: patch",
+        SHARDS + ", layout: {packed: true}",
+        SHARDS + ", layout: {shared: true}",
+        "from: [in/shop.orders_0, in/shop.orders_1], key: [id]",
+        "from: [in], key: [id]"
+      })
+  void aRowThatMovesStaysHoweverItsLogsInterleave(String keys) {
+    for (int partition : List.of(0, 1)) {
+      for (int deletedAt : List.of(0, 1, 2)) {
+        for (int place = 1 - partition; place < 3; place++) {
+          Previews table = table(keys);
+          List<String> source =
+              List.of(
+                  change("INSERT", "orders_0", 0, "'id':'1','s':'first'"),
+                  change("DELETE", "orders_0", deletedAt, "'id':'1','s':'first'"));
+          source.subList(0, place).forEach(table::send);
+          table.on("in", partition).send(change("INSERT", "orders_1", 1, "'id':'1','s':'moved'"));
+          source.subList(place, 2).forEach(table.on("in", 0)::send);
+
+          String which = "partition %d, second %d, place %d".formatted(partition, deletedAt, place);
+          assertThat(table.rows().get("1")).as(which).containsEntry("s", "moved");
+          table.on("in", partition).send(change("DELETE", "orders_1", 1, "'id':'1','s':'moved'"));
+          assertThat(table.rows()).as(which).isEmpty();
+          assertThat(table.reasons()).as(which).isEmpty();
+        }
+      }
+    }
+  }
+
+  @Test
+  void aMovedRowOfAPatchKeepsTheOtherInputsColumns() {
+    Previews table = table("from: ['in/shop.orders_*', other], key: [id], mode: patch");
+    table.send(change("INSERT", "orders_0", 0, "'id':'1','s':'first'"));
+    table.on("other", 0).send("{'id':1,'score':7}").on("in", 0);
+    table.send(
+        change("INSERT", "orders_1", 1, "'id':'1','s':'moved'"),
+        change("DELETE", "orders_0", 2, "'id':'1','s':'first'"));
+
+    assertThat(table.rows().get("1")).containsAllEntriesOf(Map.of("s", "moved", "score", "7"));
+  }
+
+  @Test
+  void aPlainMessageStillDeletesADatabasesRowAndTheOtherWayRound() {
+    Previews table = table("from: ['in/shop.orders_*', other], key: [id]");
+    table.send(change("INSERT", "orders_0", 0, "'id':'1'"));
+    table.on("other", 0).at(Previews.TIME + 1000).send("{'id':1,'__deleted':true}", "{'id':2}");
+    table.on("in", 0).send(change("DELETE", "orders_1", 2, "'id':'2'"));
+
+    assertThat(table.rows()).isEmpty();
+  }
+
+  @Test
+  void theCopyOfAnOnlineSchemaChangeIsTheTableItself() {
+    Previews table = table("from: [in], key: [id]");
+    table.send(
+        change("INSERT", "orders", 0, "'id':'1'"),
+        change("INSERT", "_orders_gho", 1, "'id':'1'"),
+        change("DELETE", "orders", 2, "'id':'1'"));
+
+    assertThat(table.rows()).isEmpty();
+  }
+
+  @Test
+  void aRowWhosePrimaryKeyChangesIsStillOneRow() {
+    Previews table = table("from: [in], key: [code]");
+    table.send(
+        change("INSERT", "orders", 0, "'id':'1','code':'a'"),
+        change("UPDATE", "orders", 1, "'id':'2','code':'a'")
+            .replace("'data'", "'old':[{'id':'1'}],'data'"),
+        change("DELETE", "orders", 2, "'id':'2','code':'a'"));
+
+    assertThat(table.rows()).isEmpty();
+  }
+
+  @Test
+  void aRowIsStillOneRowAfterItsTableGetsAnotherPrimaryKey() {
+    Previews table = table("from: [in], key: [code]");
+    table.send(
+        change("INSERT", "orders", 0, "'id':'1','code':'a'"),
+        change("DELETE", "orders", 2, "'id':'1','code':'a'").replace("['id']", "['id','n']"));
+
+    assertThat(table.rows()).isEmpty();
+  }
+
+  @Test
+  void aDeleteThatUncoversARowWhoseValuesAreUnknownIsADeadLetter() {
+    Previews table = table("from: [in], key: [id]");
+    table.send(
+        change("INSERT", "orders", 0, "'id':'1','s':'order'"),
+        change("INSERT", "refunds", 1, "'id':'1','s':'refund'"),
+        change("DELETE", "refunds", 2, "'id':'1','s':'refund'"));
+
+    assertThat(table.rows()).isEmpty();
+    assertThat(table.reasons()).singleElement().asString().contains("has the same key");
+  }
+
+  @Test
+  void ofManyRowsWithOneKeyTheNewestReturnAndThenItIsLoud() {
+    Previews table = table("from: [in], key: [code]");
+    IntStream.range(0, 100)
+        .forEach(id -> table.send(change("INSERT", "orders", 0, "'code':'a','id':" + id)));
+
+    for (int id = 99; id > 0 && table.reasons().isEmpty(); id--) {
+      assertThat(table.rows().get("a")).containsEntry("id", "" + id);
+      table.send(change("DELETE", "orders", 1, "'code':'a','id':" + id));
+    }
+    assertThat(table.reasons()).singleElement().asString().contains("make the key unique");
+  }
+}
