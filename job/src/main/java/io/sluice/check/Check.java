@@ -87,7 +87,7 @@ public final class Check {
             .map(it -> "[%s] %s".formatted(it.code().word(), it.message()))
             .collect(Collectors.joining("\n"));
     // These get the exit code that the job's own check of a table gives them.
-    Set<Code> ofTable = Set.of(Code.HBASE_FORMAT, Code.HBASE_FOREIGN_ROWS);
+    Set<Code> ofTable = Set.of(Code.HBASE_FORMAT, Code.HBASE_MOVED_STAMPS, Code.HBASE_FOREIGN_ROWS);
     throw proofs.stream()
             .map(Finding::code)
             .anyMatch(it -> it.condemnsFile() || ofTable.contains(it))
@@ -124,12 +124,12 @@ public final class Check {
       used(KafkaSpec.class).forEach(source -> kafka(source, planned, saved.get(source.name())));
       pipeline.tables().forEach(this::publish);
     }
-    List<TableSpec> unrecorded =
+    List<TableSpec> missing =
         offline
             ? List.of()
             : apart(Code.HBASE_CONNECTION, "hbase", () -> hbase(savepoint != null))
                 .orElse(List.of());
-    restore.ifPresent(check -> check.newTables(unrecorded));
+    restore.ifPresent(check -> check.newTables(missing));
     return findings;
   }
 

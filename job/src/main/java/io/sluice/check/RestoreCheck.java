@@ -2,6 +2,7 @@ package io.sluice.check;
 
 import io.sluice.config.Input;
 import io.sluice.config.Pipeline;
+import io.sluice.config.SqlServerSpec;
 import io.sluice.config.TableSpec;
 import io.sluice.finding.Code;
 import io.sluice.finding.Findings;
@@ -135,20 +136,21 @@ record RestoreCheck(Pipeline pipeline, Savepoint savepoint, Findings findings) {
   /**
    * Names the tables that would miss what their sources have already read.
    *
-   * @param unrecorded those that HBase does not know as Sluice's. A job of nothing but histories of
-   *     messages has no state that names its tables
+   * @param missing those that HBase's records show to be new, or to have a new input. A job of
+   *     nothing but histories of messages has no state that names its tables
    */
-  void newTables(List<TableSpec> unrecorded) {
+  void newTables(List<TableSpec> missing) {
     Set<String> states =
         savepoint.operators().values().stream()
             .flatMap(operator -> operator.keyedStates().stream())
             .collect(Collectors.toSet());
     for (TableSpec table : pipeline.tables()) {
       boolean isNew =
-          unrecorded.contains(table)
+          missing.contains(table)
               || (!states.isEmpty() && !states.contains(KeepNewest.stateName(table)));
       List<String> passed =
           table.inputs().stream()
+              .filter(input -> !fillsByItself(input))
               .map(Input::feed)
               .distinct()
               .filter(feed -> stateOf(feed).isPresent())
@@ -157,10 +159,15 @@ record RestoreCheck(Pipeline pipeline, Savepoint savepoint, Findings findings) {
         findings.add(
             Code.RESTORE_NEW_TABLE,
             table.name(),
-            ("table %s is not in the saved state, and gets only what %s sends from then on. To fill"
+            ("table %s will be incomplete: it gets only what %s sends from then on. To fill"
                     + " it once the job runs: sluice reload FILE %1$s --assume-no-deletes")
                 .formatted(table.name(), String.join(" and ", passed)));
       }
     }
+  }
+
+  private static boolean fillsByItself(Input input) {
+    return input.source() instanceof SqlServerSpec server
+        && server.start() == SqlServerSpec.Start.INITIAL;
   }
 }

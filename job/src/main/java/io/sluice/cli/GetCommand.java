@@ -3,8 +3,10 @@ package io.sluice.cli;
 import io.sluice.config.ConfigException;
 import io.sluice.config.Pipeline;
 import io.sluice.config.TableSpec;
+import io.sluice.hbase.IncompleteTables;
 import io.sluice.hbase.Rows;
 import io.sluice.hbase.StoredRow;
+import java.util.Collection;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -41,6 +43,9 @@ final class GetCommand extends PipelineCommand {
     }
     List<StoredRow> rows = Rows.get(pipeline.hbase(), table, key, Math.max(1, limit));
     report.rows(rows);
+    Collection<String> incomplete = IncompleteTables.warnings(pipeline.withOnly(table)).values();
+    report.fields().put("incomplete", !incomplete.isEmpty());
+    report.warnings(List.copyOf(incomplete));
     if (table.mode() == TableSpec.Mode.HISTORY && rows.size() >= limit) {
       say("these are the newest rows; --limit shows more.");
     }

@@ -5,6 +5,7 @@ import io.sluice.change.Values;
 import io.sluice.config.ConfigException;
 import io.sluice.config.Pipeline;
 import io.sluice.config.TableSpec;
+import io.sluice.hbase.IncompleteTables;
 import io.sluice.local.LocalBatch;
 import io.sluice.mend.SingleTable;
 import io.sluice.reload.Figure;
@@ -67,6 +68,7 @@ final class ReloadCommand extends PipelineCommand {
     }
     SingleTable table = SingleTable.open(pipeline, pipeline.table(tableName));
     report.fields().put("table", table.spec().name());
+    Runnable markComplete = IncompleteTables.reloadBegins(pipeline, table.spec());
     List<Reread.Part> parts =
         table.topics().stream().flatMap(source -> Reread.parts(source, since).stream()).toList();
     List<BackfillPart> ranges =
@@ -79,7 +81,12 @@ final class ReloadCommand extends PipelineCommand {
     // A patch needs the database's rows to exist. In latest they must not pass a newer message.
     boolean databaseFirst = table.spec().mode() == TableSpec.Mode.PATCH;
     boolean done = !hasDatabase || !databaseFirst || fromDatabases(pipeline, table.spec(), report);
-    done &= (parts.isEmpty() && ranges.isEmpty()) || fromTopics(table, parts, ranges, report);
+    boolean filled =
+        (parts.isEmpty() && ranges.isEmpty()) || fromTopics(table, parts, ranges, report);
+    if (filled && since == null) {
+      markComplete.run();
+    }
+    done &= filled;
     done &= !hasDatabase || databaseFirst || fromDatabases(pipeline, table.spec(), report);
     return done ? ExitCode.OK : ExitCode.SOFTWARE;
   }

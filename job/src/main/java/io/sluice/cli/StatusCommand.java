@@ -2,6 +2,8 @@ package io.sluice.cli;
 
 import io.sluice.config.ConfigException;
 import io.sluice.config.Pipeline;
+import io.sluice.hbase.Cluster;
+import io.sluice.hbase.IncompleteTables;
 import io.sluice.local.StateFolder;
 import io.sluice.status.collect.Job;
 import io.sluice.status.collect.Observation;
@@ -12,7 +14,14 @@ import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -26,6 +35,7 @@ import picocli.CommandLine.Option;
 final class StatusCommand extends PipelineCommand {
   private static final String DEFAULT_FLINK = "http://localhost:8081";
   private static final Duration WHILE_STOPPED = Duration.ofSeconds(5);
+  private static final Duration HBASE_TIMEOUT = Duration.ofSeconds(10);
   private static final int HIGHEST_PORT = 65535;
 
   @Option(
@@ -49,6 +59,8 @@ final class StatusCommand extends PipelineCommand {
   @Option(names = "--watch", description = "Show it again and again, until Ctrl-C.")
   private boolean watch;
 
+  private final Executor lookUps =
+      Executors.newCachedThreadPool(new ExecutorThreadFactory("sluice-status"));
   private @Nullable URI observed;
   private @Nullable Observer observer;
 
@@ -57,15 +69,29 @@ final class StatusCommand extends PipelineCommand {
     if (flink != null && stateDir != null) {
       throw new ConfigException("--flink and --state-dir both say where the job runs. Give one.");
     }
-    Status status = Status.of(pipeline, observe(pipeline));
+    Status status = status(pipeline);
     while (watch && show(status)) {
       if (!status.job().isRunning()) {
         Thread.sleep(WHILE_STOPPED.toMillis());
       }
-      status = Status.of(pipeline, observe(pipeline));
+      status = status(pipeline);
     }
     StatusReport.write(status, report);
     return status.isFine() ? ExitCode.OK : ExitCode.SOFTWARE;
+  }
+
+  /** HBase is asked while the job is observed, and must not delay the report of its own outage. */
+  private Status status(Pipeline pipeline) throws InterruptedException {
+    CompletableFuture<Map<String, String>> incomplete =
+        CompletableFuture.supplyAsync(() -> IncompleteTables.warnings(pipeline), lookUps)
+            .orTimeout(HBASE_TIMEOUT.toSeconds(), TimeUnit.SECONDS);
+    Observation seen = observe(pipeline);
+    try {
+      return Status.of(pipeline, seen).with(incomplete.join());
+    } catch (CompletionException e) {
+      say("HBase did not say whether every table is complete (" + Cluster.cause(e) + ").");
+      return Status.of(pipeline, seen);
+    }
   }
 
   private boolean show(Status status) {

@@ -31,6 +31,7 @@ final class StatusJson {
     status.sources().forEach(source -> source(source, sources.putObject(source.name())));
     ObjectNode tables = json.withObjectProperty("tables");
     status.tables().forEach(table -> table(table, tables.withObjectProperty(table.name())));
+    status.incompleteTables().forEach(json.putArray("incomplete_tables")::add);
     ArrayNode tasks = json.putArray("tasks");
     status.tasks().forEach(task -> task(task, tasks.addObject()));
     sink(status.sink(), json.putObject("hbase"));

@@ -42,12 +42,8 @@ record Admission(AsyncConnection connection, MetaTable meta, boolean resuming) {
     Map<String, String> format = meta.readFormat(connection, table);
     Standing standing = standing(table, format);
     admit(table, standing, format);
-    if (resuming && format.isEmpty()) {
-      LOG.warn(
-          "Table {} is new, and gets only what the sources in the saved state send from now on. To fill it,"
-              + " run `sluice reload FILE {}` once the job runs.",
-          table.name(),
-          table.name());
+    if (standing == Standing.OWN) {
+      new StampSettings(connection, meta, table).check();
     }
     if (standing == Standing.FOREIGN) {
       LOG.warn(
@@ -78,7 +74,7 @@ record Admission(AsyncConnection connection, MetaTable meta, boolean resuming) {
       boolean dropped = format.equals(TableFormat.of(table)) && lacksAFamily(table, name);
       return dropped ? Standing.FAMILY_DROPPED : Standing.OWN;
     }
-    if (!exists || isUntouched(name)) {
+    if (!exists || isUntouched(connection, name)) {
       return Standing.VACANT;
     }
     return format.isEmpty() ? Standing.FOREIGN : Standing.OWN;
@@ -115,6 +111,7 @@ record Admission(AsyncConnection connection, MetaTable meta, boolean resuming) {
   }
 
   static void validate(TableSpec table) {
+    new DeleteMarkers(table).validate();
     try {
       Blueprint.of(table).validate();
     } catch (IllegalArgumentException e) {
@@ -126,7 +123,7 @@ record Admission(AsyncConnection connection, MetaTable meta, boolean resuming) {
   }
 
   /** A raw scan sees delete markers too, which would hide the rows of another format. */
-  private boolean isUntouched(TableName name) {
+  static boolean isUntouched(AsyncConnection connection, TableName name) {
     Scan first = new Scan().setRaw(true).setFilter(new FirstKeyOnlyFilter()).setOneRowLimit();
     return Cluster.await(connection.getTable(name).scanAll(first), "read " + name).isEmpty();
   }

@@ -33,11 +33,6 @@ record Blueprint(
     TableName name, List<byte[]> families, List<String> splits, Map<String, String> settings) {
   private static final String TTL = ColumnFamilyDescriptorBuilder.TTL;
 
-  /** A major compaction drops delete markers, after which a write that lands late would show. */
-  static final String KEEP_MARKERS = "hbase.hstore.time.to.purge.deletes";
-
-  static final String A_DAY = Long.toString(Duration.ofDays(1).toMillis());
-
   static Blueprint of(TableSpec table) {
     List<String> families = new ArrayList<>(table.layout().dataFamilies());
     if (table.layout().meta() || table.mode() == TableSpec.Mode.HISTORY) {
@@ -78,10 +73,10 @@ record Blueprint(
 
   /** Returns the seconds after which a table drops rows, if the file does not ask for that. */
   OptionalInt unstatedTtlOf(TableDescriptor table) {
-    int ttl = table.getColumnFamily(families.get(0)).getTimeToLive();
-    return ttl == HConstants.FOREVER || settings.containsKey(TTL)
-        ? OptionalInt.empty()
-        : OptionalInt.of(ttl);
+    return families.stream()
+        .mapToInt(family -> table.getColumnFamily(family).getTimeToLive())
+        .filter(ttl -> ttl != HConstants.FOREVER && !settings.containsKey(TTL))
+        .min();
   }
 
   /** Names what {@link #appliedTo} would give a table. */
@@ -102,7 +97,10 @@ record Blueprint(
   }
 
   TableDescriptor forNewTable() {
-    return appliedTo(TableDescriptorBuilder.newBuilder(name).setValue(KEEP_MARKERS, A_DAY).build());
+    return appliedTo(
+        TableDescriptorBuilder.newBuilder(name)
+            .setValue(DeleteMarkers.SETTING, DeleteMarkers.FOR_EVER)
+            .build());
   }
 
   /** Returns a table with the families and settings that it lacks. */
@@ -198,7 +196,8 @@ record Blueprint(
       parts.add("{" + String.join(", ", entries) + "}");
     }
     Map<String, String> ofTable =
-        new LinkedHashMap<>(exists ? Map.of() : Map.of(KEEP_MARKERS, A_DAY));
+        new LinkedHashMap<>(
+            exists ? Map.of() : Map.of(DeleteMarkers.SETTING, DeleteMarkers.FOR_EVER));
     ofTable.putAll(settings);
     ofTable.keySet().removeIf(Blueprint::isOfFamily);
     if (!ofTable.isEmpty()) {

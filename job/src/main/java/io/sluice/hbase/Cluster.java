@@ -223,7 +223,7 @@ public final class Cluster implements Serializable {
         .lines()
         .findFirst()
         .orElse("")
-        .replaceAll("(?:[a-z0-9]+\\.)+\\w+Exception: ", "")
+        .replaceAll("\\b(?:[a-z0-9]+\\.)+\\w+Exception: ", "")
         .replaceFirst(" in region .* in table .*", "");
   }
 

@@ -3,7 +3,6 @@ package io.sluice.hbase;
 import io.sluice.change.Refusal;
 import io.sluice.config.ConfigException;
 import io.sluice.config.Pipeline;
-import io.sluice.config.StampKind;
 import io.sluice.config.TableSpec;
 import io.sluice.finding.Code;
 import io.sluice.finding.Findings;
@@ -15,7 +14,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
-import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.AsyncAdmin;
 import org.apache.hadoop.hbase.client.AsyncConnection;
@@ -31,7 +29,7 @@ public final class HBaseCheck {
   private final Findings findings;
   private final Rights rights;
   private final List<String> namespaces;
-  private final List<TableSpec> unrecorded = new ArrayList<>();
+  private final List<TableSpec> missing = new ArrayList<>();
 
   /** How a table was found. */
   private enum Presence {
@@ -62,7 +60,7 @@ public final class HBaseCheck {
    *
    * @param resuming whether the job is to start from saved state
    * @param written is shown each table that holds Sluice's rows in the file's format
-   * @return the tables that no job has set up yet
+   * @return the tables that a restore would leave incomplete
    */
   public List<TableSpec> run(boolean resuming, Consumer<TableSpec> written) {
     List<Presence> own =
@@ -73,7 +71,14 @@ public final class HBaseCheck {
       if (!settings(table, findings)) {
         continue;
       }
-      Presence presence = inspect(Blueprint.of(table), table.name(), found -> advise(table, found));
+      Presence presence =
+          inspect(
+              Blueprint.of(table),
+              table.name(),
+              found -> {
+                markers(table, found, resuming);
+                splits(table);
+              });
       if (presence == Presence.UNREADABLE || own.get(0) == Presence.UNREADABLE) {
         findings.notChecked(
             Code.HBASE_FORMAT,
@@ -87,13 +92,32 @@ public final class HBaseCheck {
             () -> {
               Map<String, String> format =
                   own.get(0) == Presence.ABSENT ? Map.of() : meta.readFormat(connection, table);
+              if (own.get(0) == Presence.READABLE) {
+                completeness(table, format.isEmpty());
+              } else {
+                missing.add(table);
+              }
               if (admit(table, format, resuming)) {
+                findings.passes(
+                    Code.HBASE_MOVED_STAMPS,
+                    table.name(),
+                    new StampSettings(connection, meta, table)::check);
                 written.accept(table);
               }
             });
       }
     }
-    return List.copyOf(unrecorded);
+    return List.copyOf(missing);
+  }
+
+  private void completeness(TableSpec table, boolean unrecorded) {
+    IncompleteTables incomplete = new IncompleteTables(connection, pipeline);
+    incomplete
+        .warning(table)
+        .ifPresent(warning -> findings.add(Code.HBASE_INCOMPLETE, table.name(), warning));
+    if (incomplete.missesOnRestore(table, unrecorded)) {
+      missing.add(table);
+    }
   }
 
   private Presence inspect(Blueprint blueprint, String subject, Consumer<TableDescriptor> more) {
@@ -154,15 +178,18 @@ public final class HBaseCheck {
     blueprint
         .hazardsOf(wanted)
         .forEach(hazard -> findings.add(Code.HBASE_UNSAFE_SETTING, subject, hazard));
-    blueprint
-        .unstatedTtlOf(wanted)
-        .ifPresent(
+    boolean lettersExpire =
+        pipeline.onError().ttl() != null
+            && blueprint.name().equals(TableName.valueOf(pipeline.onError().table()));
+    blueprint.unstatedTtlOf(wanted).stream()
+        .filter(seconds -> !lettersExpire)
+        .forEach(
             seconds ->
                 findings.add(
                     Code.HBASE_TTL,
                     subject,
                     ("table %s drops rows after %s, though the file gives it no ttl. If that is"
-                            + " not meant, run in HBase's shell: %s")
+                            + " meant, state the ttl in the file. If not, run in HBase's shell: %s")
                         .formatted(
                             blueprint.name(),
                             Retention.words(Duration.ofSeconds(seconds)),
@@ -182,23 +209,29 @@ public final class HBaseCheck {
     }
   }
 
-  /** Looks at what the job sets only on a table that it creates. */
-  private void advise(TableSpec table, TableDescriptor existing) {
-    Blueprint blueprint = Blueprint.of(table);
-    boolean needsMarkers =
-        table.mode() != TableSpec.Mode.HISTORY && table.stamps() != StampKind.INTEGER_VERSION;
-    if (needsMarkers
-        && !blueprint.settings().containsKey(Blueprint.KEEP_MARKERS)
-        && NumberUtils.toLong(existing.getValue(Blueprint.KEEP_MARKERS)) <= 0) {
-      findings.add(
-          Code.HBASE_DELETE_MARKERS,
-          table.name(),
-          ("table %s drops delete markers at each major compaction, after which a replay can bring"
-                  + " a deleted row back. Run in HBase's shell: %s")
-              .formatted(
-                  table.name(),
-                  blueprint.with(Blueprint.KEEP_MARKERS, Blueprint.A_DAY).shellCommand(true)));
+  private void markers(TableSpec table, TableDescriptor existing, boolean resuming) {
+    DeleteMarkers markers = new DeleteMarkers(table);
+    if (!markers.expire(Blueprint.of(table).appliedTo(existing))) {
+      return;
     }
+    boolean mayAlter = pipeline.hbase().create();
+    if (!mayAlter && !resuming) {
+      ddl(table.name(), markers.problem(), markers.shellCommand(existing));
+      return;
+    }
+    findings.add(
+        Code.HBASE_DELETE_MARKERS,
+        table.name(),
+        "%s. %s in HBase's shell: %s"
+            .formatted(
+                markers.problem(),
+                mayAlter ? "The job will alter it when it starts; to do so first, run" : "Run",
+                markers.shellCommand(existing)));
+  }
+
+  /** The job splits only a table that it creates. */
+  private void splits(TableSpec table) {
+    Blueprint blueprint = Blueprint.of(table);
     List<RegionInfo> regions =
         Cluster.await(admin.getRegions(blueprint.name()), "list the regions of " + table.name());
     Spread spread = Spread.of(regions.stream().map(RegionInfo::getStartKey).toList(), table);
@@ -220,9 +253,6 @@ public final class HBaseCheck {
 
   /** Returns whether the table holds Sluice's rows in the file's format. */
   private boolean admit(TableSpec table, Map<String, String> format, boolean resuming) {
-    if (format.isEmpty()) {
-      unrecorded.add(table);
-    }
     Admission.Standing standing = new Admission(connection, meta, resuming).standing(table, format);
     Code code =
         switch (standing) {

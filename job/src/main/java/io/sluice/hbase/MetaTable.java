@@ -16,7 +16,9 @@ import org.apache.hadoop.hbase.client.Put;
 import org.apache.hadoop.hbase.client.Result;
 import org.apache.hadoop.hbase.util.Bytes;
 
-/** {@code sluice_meta}: a row for each table's format, and one for each pipeline's notes. */
+/**
+ * {@code sluice_meta}: rows for each table's format and its past, and for each pipeline's notes.
+ */
 final class MetaTable implements Serializable {
   private static final long serialVersionUID = 1L;
 
@@ -46,7 +48,15 @@ final class MetaTable implements Serializable {
   }
 
   Notes notes(Cluster cluster, String pipeline) {
-    return new PipelineNotes(cluster, this, "pipeline/" + pipeline);
+    return new PipelineNotes(cluster, this, pipelineRow(pipeline));
+  }
+
+  static String pipelineRow(String pipeline) {
+    return "pipeline/" + pipeline;
+  }
+
+  String name() {
+    return name;
   }
 
   private record PipelineNotes(Cluster cluster, MetaTable meta, String row) implements Notes {
@@ -65,7 +75,7 @@ final class MetaTable implements Serializable {
     return "table/" + table.hbaseName();
   }
 
-  private Map<String, String> read(AsyncConnection connection, String row) {
+  Map<String, String> read(AsyncConnection connection, String row) {
     Result result =
         Cluster.await(table(connection).get(new Get(Bytes.toBytes(row))), "read " + name);
     Map<String, String> cells = new TreeMap<>();
@@ -77,7 +87,12 @@ final class MetaTable implements Serializable {
     return cells;
   }
 
-  private void write(AsyncConnection connection, String row, Map<String, String> cells) {
+  void delete(AsyncConnection connection, String row, String cell) {
+    Delete delete = new Delete(Bytes.toBytes(row)).addColumns(Layout.DATA, Bytes.toBytes(cell));
+    Cluster.await(table(connection).delete(delete), "write " + name);
+  }
+
+  void write(AsyncConnection connection, String row, Map<String, String> cells) {
     Put put = new Put(Bytes.toBytes(row));
     cells.forEach(
         (cell, text) -> put.addColumn(Layout.DATA, Bytes.toBytes(cell), Bytes.toBytes(text)));

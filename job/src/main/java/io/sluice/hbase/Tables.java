@@ -5,6 +5,7 @@ import io.sluice.config.Pipeline;
 import io.sluice.config.TableSpec;
 import io.sluice.source.Notes;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -13,7 +14,6 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.apache.commons.lang3.exception.ExceptionUtils;
-import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.hadoop.hbase.NamespaceDescriptor;
 import org.apache.hadoop.hbase.NamespaceExistException;
 import org.apache.hadoop.hbase.TableExistsException;
@@ -81,7 +81,14 @@ public final class Tables {
               + name
               + " lacks a family that the file names. Start the job with this file first.");
     }
-    return Duration.ofMillis(NumberUtils.toLong(existing.getValue(Blueprint.KEEP_MARKERS)));
+    new StampSettings(connection, meta, table).check();
+    DeleteMarkers markers = new DeleteMarkers(table);
+    if (markers.expire(existing)) {
+      return Duration.ofMillis(markers.keptMillis(existing));
+    }
+    Instant now = Instant.now();
+    return Duration.between(
+        new TableInfo(connection, meta, table).markersKeptSince().orElse(now), now);
   }
 
   private void prepareOwn() {
@@ -92,8 +99,64 @@ public final class Tables {
     // Every table is judged before any is touched.
     Admission admission = new Admission(connection, meta, resuming);
     List<TableSpec> unrecorded = pipeline.tables().stream().filter(admission::needsFormat).toList();
+    IncompleteTables incomplete = new IncompleteTables(connection, pipeline);
+    List<TableSpec> neverSetUp =
+        unrecorded.stream().filter(it -> meta.readFormat(connection, it).isEmpty()).toList();
+    incomplete.recordStart(resuming, neverSetUp);
     unrecorded.forEach(table -> meta.writeFormat(connection, table));
     build(pipeline.tables().stream().map(Blueprint::of).toList());
+    List<String> expiring = new ArrayList<>();
+    for (TableSpec table : pipeline.tables()) {
+      keepMarkers(table, neverSetUp.contains(table)).ifPresent(expiring::add);
+    }
+    if (!resuming && !expiring.isEmpty()) {
+      throw new Refusal(String.join("\n", expiring));
+    }
+    expiring.forEach(LOG::warn);
+    for (TableSpec table : pipeline.tables()) {
+      new StampSettings(connection, meta, table).record();
+      incomplete.warning(table).ifPresent(LOG::warn);
+    }
+  }
+
+  /** Makes a table keep its delete markers, or returns why not and how an administrator can. */
+  private Optional<String> keepMarkers(TableSpec table, boolean isNew) {
+    DeleteMarkers markers = new DeleteMarkers(table);
+    if (!markers.areWritten()) {
+      return Optional.empty();
+    }
+    TableName name = TableName.valueOf(table.hbaseName());
+    TableDescriptor existing = Cluster.await(admin.getDescriptor(name), "describe " + name);
+    TableInfo info = new TableInfo(connection, meta, table);
+    if (markers.expire(existing)) {
+      info.recordThatMarkersExpire();
+      Optional<String> obstacle = alter(markers.keptIn(existing));
+      if (obstacle.isPresent()) {
+        return Optional.of(
+            "%s, and %s. Run in HBase's shell: %s"
+                .formatted(markers.problem(), obstacle.get(), markers.shellCommand(existing)));
+      }
+    }
+    // Without a record, the markers may be kept only since an administrator's recent command.
+    if (info.markersKeptSince().isEmpty()) {
+      boolean neverWritten = isNew && Admission.isUntouched(connection, name);
+      info.recordMarkersKeptSince(neverWritten ? Instant.EPOCH : Instant.now());
+    }
+    return Optional.empty();
+  }
+
+  /** Alters a table, or returns what prevents that. */
+  private Optional<String> alter(TableDescriptor wanted) {
+    if (!pipeline.hbase().create()) {
+      return Optional.of("hbase.create is false");
+    }
+    LOG.info("Altering table {} to keep its delete markers.", wanted.getTableName());
+    try {
+      Cluster.await(admin.modifyTable(wanted), "alter " + wanted.getTableName());
+      return Optional.empty();
+    } catch (Refusal e) {
+      return Optional.of("it could not be altered (" + Cluster.cause(e) + ")");
+    }
   }
 
   private void build(List<Blueprint> blueprints) {

@@ -11,6 +11,7 @@ import io.sluice.flink.ApplyErrorPolicy;
 import io.sluice.flink.JobSettings;
 import io.sluice.flink.KeepNewest;
 import io.sluice.hbase.Cluster;
+import io.sluice.hbase.Lease;
 import io.sluice.lookup.AwaitLookups;
 import io.sluice.publish.Publish;
 import io.sluice.sink.HBaseSink;
@@ -26,11 +27,13 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 public final class SluiceJob {
   private final Pipeline pipeline;
   private final Cluster hbase;
+  private final Lease lease;
   private final Map<Branch, DataStream<Item>> written = new HashMap<>();
 
-  SluiceJob(Pipeline pipeline, Cluster hbase) {
+  SluiceJob(Pipeline pipeline, Cluster hbase, Lease lease) {
     this.pipeline = pipeline;
     this.hbase = hbase;
+    this.lease = lease;
   }
 
   /** Checks the services, makes the tables ready, and adds the job to the environment. */
@@ -38,8 +41,10 @@ public final class SluiceJob {
       Pipeline pipeline, StreamExecutionEnvironment env, StartValidation validation) {
     JobSettings.apply(env, pipeline.name());
     Cluster hbase = Cluster.of(pipeline.hbase());
-    Prepared prepared = Prepared.of(pipeline, hbase, JobSettings.isResuming(env), validation);
-    new SluiceJob(pipeline, hbase).addTo(env, prepared);
+    boolean resuming = JobSettings.isResuming(env);
+    Lease lease = Lease.request(hbase, pipeline, resuming);
+    Prepared prepared = Prepared.of(pipeline, hbase, resuming, validation);
+    new SluiceJob(pipeline, hbase, lease).addTo(env, prepared);
     return List.copyOf(prepared.feeds().values());
   }
 
@@ -68,7 +73,7 @@ public final class SluiceJob {
   private void write(DataStream<Item> items, Branch branch) {
     ApplyErrorPolicy onError = new ApplyErrorPolicy(pipeline.onError());
     DataStream<Item> kept = items.filter(onError).name("on-error").uid(Uid.ON_ERROR.in(branch));
-    kept.sinkTo(new HBaseSink(hbase, pipeline)).name("hbase").uid(Uid.SINK.in(branch));
+    kept.sinkTo(new HBaseSink(hbase, pipeline, lease)).name("hbase").uid(Uid.SINK.in(branch));
     written.put(branch, kept);
   }
 }

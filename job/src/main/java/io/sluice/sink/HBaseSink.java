@@ -4,12 +4,15 @@ import io.sluice.change.Item;
 import io.sluice.change.Refusal;
 import io.sluice.config.Pipeline;
 import io.sluice.hbase.Cluster;
+import io.sluice.hbase.Lease;
 import io.sluice.hbase.Lockout;
 import java.io.IOException;
+import java.util.Optional;
 import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.api.connector.sink2.SinkWriter;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
+import org.apache.flink.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Writes changes and dead letters. A checkpoint completes only when HBase has all before it. */
@@ -18,29 +21,37 @@ public final class HBaseSink implements Sink<Item> {
 
   private final Cluster cluster;
   private final Pipeline pipeline;
+  private final Lease lease;
 
-  public HBaseSink(Cluster cluster, Pipeline pipeline) {
+  public HBaseSink(Cluster cluster, Pipeline pipeline, Lease lease) {
     this.cluster = cluster;
     this.pipeline = pipeline;
+    this.lease = lease;
   }
 
   @Override
   public SinkWriter<Item> createWriter(WriterInitContext context) {
     SinkMetrics metrics = new SinkMetrics(pipeline, context.metricGroup());
     HBaseStore store = openStore();
+    Mailbox mailbox = new TaskMailbox(context.getMailboxExecutor());
+    boolean first = context.getTaskInfo().getIndexOfThisSubtask() == 0;
+    String job = context.getJobInfo().getJobId().toString();
+    LeaseKeeper keeper = new LeaseKeeper(lease, store.connection(), mailbox, first ? job : null);
+    Optional<Refusal> displaced = keeper.start();
+    if (displaced.isPresent()) {
+      IOUtils.closeAllQuietly(keeper, store);
+      throw new SuppressRestartsException(displaced.get());
+    }
     Dispatcher dispatcher =
         new Dispatcher(
-            pipeline,
-            context.getTaskInfo().getNumberOfParallelSubtasks(),
-            store,
-            new TaskMailbox(context.getMailboxExecutor()),
-            metrics);
+            pipeline, context.getTaskInfo().getNumberOfParallelSubtasks(), store, mailbox, metrics);
     metrics.watch(dispatcher);
     RegionWatch regions =
-        context.getTaskInfo().getIndexOfThisSubtask() == 0
+        first
             ? RegionWatch.start(store.connection(), pipeline.tables(), context.metricGroup())
             : null;
-    return new Writer(dispatcher, store, regions);
+    boolean publishes = pipeline.tables().stream().anyMatch(table -> table.publish() != null);
+    return new Writer(dispatcher, store, regions, keeper, publishes);
   }
 
   private HBaseStore openStore() {
@@ -57,11 +68,20 @@ public final class HBaseSink implements Sink<Item> {
     throw new UnsupportedOperationException("Sluice needs Flink 1.20");
   }
 
-  private record Writer(Dispatcher dispatcher, HBaseStore store, @Nullable RegionWatch regions)
+  private record Writer(
+      Dispatcher dispatcher,
+      HBaseStore store,
+      @Nullable RegionWatch regions,
+      LeaseKeeper lease,
+      boolean publishes)
       implements SinkWriter<Item> {
     @Override
     public void write(Item item, Context context) throws InterruptedException {
       dispatcher.add(store.writeOf(item));
+      // The item goes on to Kafka next, where a second copy would show. In HBase it would not.
+      if (publishes) {
+        lease.awaitConfirmed();
+      }
     }
 
     @Override
@@ -74,6 +94,7 @@ public final class HBaseSink implements Sink<Item> {
       if (regions != null) {
         regions.close();
       }
+      lease.close();
       store.close();
     }
   }

@@ -66,7 +66,8 @@ class TablesIT {
         .extracting(ColumnFamilyDescriptor::getNameAsString)
         .containsExactly("cf_data", "cf_meta");
     assertThat(created.getMaxFileSize()).isEqualTo(20_000_000_000L);
-    assertThat(created.getValue("hbase.hstore.time.to.purge.deletes")).isEqualTo("86400000");
+    assertThat(created.getValue("hbase.hstore.time.to.purge.deletes"))
+        .isEqualTo(Long.toString(Long.MAX_VALUE));
 
     prepare(pipeline(", create: false", name.toString(), settings + "30 d"));
     topic.send("{'id':'old','v':'%s'}".formatted(Instant.now().minus(Duration.ofDays(8))));
@@ -97,7 +98,9 @@ class TablesIT {
         .hasMessageContaining("its key is 'id'");
     assertThatThrownBy(() -> RunningJob.start(noVersion, Map.of()))
         .hasMessageContaining("the file's is 'log order'");
-    prepare(pipeline("", table, "key: [ID], version: {column: renamed, type: time}"));
+    prepare(
+        pipeline(
+            "", table, "key: [ID], rename: {v: renamed}, version: {column: renamed, type: time}"));
   }
 
   @Test

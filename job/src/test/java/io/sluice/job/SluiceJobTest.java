@@ -8,6 +8,7 @@ import io.sluice.change.Item;
 import io.sluice.config.Pipeline;
 import io.sluice.flink.ItemType;
 import io.sluice.hbase.Cluster;
+import io.sluice.hbase.Lease;
 import io.sluice.source.Backlog;
 import io.sluice.source.Feed;
 import io.sluice.steps.StepPlans;
@@ -74,7 +75,7 @@ class SluiceJobTest {
     Map<String, Feed> feeds = new HashMap<>();
     pipeline.inputs().forEach(input -> feeds.put(input.feed(), new StandIn(input.feed())));
     StreamExecutionEnvironment env = new StreamExecutionEnvironment();
-    new SluiceJob(pipeline, Cluster.of(pipeline.hbase()))
+    new SluiceJob(pipeline, Cluster.of(pipeline.hbase()), new Lease("sluice_meta", "test", 1))
         .addTo(env, new Prepared(pipeline, feeds, Map.of(), StepPlans.compile(pipeline, Map.of())));
     return env.getStreamGraph();
   }

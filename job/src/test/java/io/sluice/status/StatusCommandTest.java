@@ -21,7 +21,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 class StatusCommandTest {
   private static final String OURS = "0.Source__db/dbo_t.sluice.";
 
-  private final Path file = Pipelines.write(Pipelines.text("from: [db/dbo.t], key: [id]", ""));
+  private final ClosedZooKeeper hbase = new ClosedZooKeeper();
+  private final Path file =
+      Pipelines.write(hbase.in(Pipelines.text("from: [db/dbo.t], key: [id]", "")));
   private FakeFlink flink = flink("test");
 
   private static FakeFlink flink(String name) {
@@ -44,7 +46,8 @@ class StatusCommandTest {
   }
 
   @AfterEach
-  void close() {
+  void close() throws IOException {
+    hbase.close();
     flink.close();
   }
 
@@ -88,7 +91,7 @@ class StatusCommandTest {
       flink.metrics.put(partition + ".lagMessages", i);
       flink.metrics.put(partition + ".lagUpdatedAt", 1);
     }
-    Path kafka = Pipelines.write(Pipelines.text("from: [in], key: [id]", ""));
+    Path kafka = Pipelines.write(hbase.in(Pipelines.text("from: [in], key: [id]", "")));
 
     Call call = Call.sluice(Map.of(), "status", kafka, "--flink", flink.address() + "/#/overview");
 

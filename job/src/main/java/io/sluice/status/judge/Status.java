@@ -6,6 +6,8 @@ import io.sluice.status.collect.Job;
 import io.sluice.status.collect.Observation;
 import io.sluice.status.collect.Span;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,7 +25,8 @@ public record Status(
     List<TaskLoad> tasks,
     SinkStatus sink,
     @Nullable Checkpoints checkpoints,
-    List<String> warnings) {
+    List<String> warnings,
+    List<String> incompleteTables) {
 
   public static Status of(Pipeline pipeline, Observation seen) {
     List<SourceStatus> sources =
@@ -44,7 +47,23 @@ public record Status(
         tasks,
         sink,
         seen.checkpoints(),
-        Warnings.of(pipeline, seen, sources, tables, sink));
+        Warnings.of(pipeline, seen, sources, tables, sink),
+        List.of());
+  }
+
+  /** Adds the tables that need a reload, given the warning for each by its name. */
+  public Status with(Map<String, String> incomplete) {
+    return new Status(
+        job,
+        windowSeconds,
+        bottleneck,
+        sources,
+        tables,
+        tasks,
+        sink,
+        checkpoints,
+        Stream.concat(incomplete.values().stream(), warnings.stream()).toList(),
+        List.copyOf(incomplete.keySet()));
   }
 
   /** Returns whether there is nothing to look into. */

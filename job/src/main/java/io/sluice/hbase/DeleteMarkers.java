@@ -1,0 +1,120 @@
+package io.sluice.hbase;
+
+import io.sluice.config.ConfigException;
+import io.sluice.config.TableSpec;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.commons.lang3.ObjectUtils;
+import org.apache.commons.lang3.math.NumberUtils;
+import org.apache.hadoop.hbase.client.ColumnFamilyDescriptor;
+import org.apache.hadoop.hbase.client.ColumnFamilyDescriptorBuilder;
+import org.apache.hadoop.hbase.client.TableDescriptor;
+import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
+import org.apache.hadoop.hbase.util.Bytes;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes a table keep its delete markers. A major compaction otherwise drops them, and an older
+ * write that lands later shows.
+ *
+ * <p>HBase counts the setting from a marker's timestamp. An integer version's stamp reads as 1970,
+ * so only a limit that never ends protects every kind of stamp.
+ */
+record DeleteMarkers(TableSpec table) {
+  static final String SETTING = "hbase.hstore.time.to.purge.deletes";
+  static final String FOR_EVER = Long.toString(Long.MAX_VALUE);
+
+  private static final long CENTURY_MILLIS = Duration.ofDays(36_525).toMillis();
+
+  /** Returns whether the table gets any markers. A history only grows. */
+  boolean areWritten() {
+    return table.mode() != TableSpec.Mode.HISTORY;
+  }
+
+  /** Refuses {@code properties} that would let the markers expire. */
+  void validate() {
+    String stated = table.properties().get(SETTING);
+    if (areWritten() && stated != null && millis(stated) < CENTURY_MILLIS) {
+      throw new ConfigException(
+          table.where(),
+          ("the properties of %s set %s, so a compaction would drop delete markers and a late change"
+                  + " could bring a deleted row back. Remove it: Sluice keeps the markers for ever.")
+              .formatted(table.name(), SETTING));
+    }
+  }
+
+  /** Returns how long from its stamp a marker is kept, in the family that keeps it least. */
+  long keptMillis(TableDescriptor existing) {
+    return families(existing)
+        .mapToLong(
+            family ->
+                millis(ObjectUtils.firstNonNull(override(family), existing.getValue(SETTING))))
+        .min()
+        .orElse(millis(existing.getValue(SETTING)));
+  }
+
+  /** Returns whether a compaction can drop a marker of that table. */
+  boolean expire(TableDescriptor existing) {
+    return areWritten() && keptMillis(existing) < CENTURY_MILLIS;
+  }
+
+  /** Returns the table as it must be to keep its markers. */
+  TableDescriptor keptIn(TableDescriptor existing) {
+    if (!expire(existing)) {
+      return existing;
+    }
+    TableDescriptorBuilder kept =
+        TableDescriptorBuilder.newBuilder(existing).setValue(SETTING, FOR_EVER);
+    overriding(existing)
+        .forEach(
+            family ->
+                kept.modifyColumnFamily(
+                    ColumnFamilyDescriptorBuilder.newBuilder(family)
+                        .setConfiguration(SETTING, FOR_EVER)
+                        .setValue(SETTING, FOR_EVER)
+                        .build()));
+    return kept.build();
+  }
+
+  /** Says what is wrong with a table whose markers expire. */
+  String problem() {
+    return "table %s drops delete markers at major compactions, after which a late change can bring a deleted row or value back"
+        .formatted(table.name());
+  }
+
+  /** Returns the HBase shell's command that does what {@link #keptIn} does. */
+  String shellCommand(TableDescriptor existing) {
+    String setting = "{%s => %s}".formatted(Blueprint.quote(SETTING), Blueprint.quote(FOR_EVER));
+    List<String> parts = new ArrayList<>(List.of(Blueprint.of(table).quotedName()));
+    overriding(existing)
+        .forEach(
+            family ->
+                parts.add(
+                    "{NAME => %s, CONFIGURATION => %s, METADATA => %2$s}"
+                        .formatted(Blueprint.quote(family.getNameAsString()), setting)));
+    parts.add("{METADATA => " + setting + "}");
+    return "alter " + String.join(", ", parts);
+  }
+
+  private Stream<ColumnFamilyDescriptor> families(TableDescriptor existing) {
+    return Blueprint.of(table).families().stream()
+        .filter(existing::hasColumnFamily)
+        .map(existing::getColumnFamily);
+  }
+
+  private Stream<ColumnFamilyDescriptor> overriding(TableDescriptor existing) {
+    return families(existing).filter(family -> override(family) != null);
+  }
+
+  /** A family's metadata outranks its configuration, and both outrank the table's setting. */
+  private static @Nullable String override(ColumnFamilyDescriptor family) {
+    byte[] metadata = family.getValue(Bytes.toBytes(SETTING));
+    return metadata != null ? Bytes.toString(metadata) : family.getConfigurationValue(SETTING);
+  }
+
+  private static long millis(@Nullable String value) {
+    return value == null ? 0 : Math.max(0, NumberUtils.toLong(value.strip()));
+  }
+}

@@ -1,0 +1,187 @@
+package io.sluice.hbase;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.type.TypeReference;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.sluice.config.Input;
+import io.sluice.config.KafkaSpec;
+import io.sluice.config.Pipeline;
+import io.sluice.config.TableSpec;
+import java.io.UncheckedIOException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import org.apache.hadoop.hbase.TableName;
+import org.apache.hadoop.hbase.client.AsyncConnection;
+
+/**
+ * Tracks the tables that lack what a topic or a backfill delivered before they read it, until a
+ * reload has filled them. Each start records which table reads which of those inputs, and the next
+ * start compares its file with that.
+ */
+public final class IncompleteTables {
+  private static final String INPUTS = "reloadable-inputs";
+  private static final String INCOMPLETE = "incomplete";
+  private static final ObjectMapper JSON = new ObjectMapper();
+
+  private final AsyncConnection connection;
+  private final Pipeline pipeline;
+  private final MetaTable meta;
+
+  IncompleteTables(AsyncConnection connection, Pipeline pipeline) {
+    this.connection = connection;
+    this.pipeline = pipeline;
+    this.meta = new MetaTable(pipeline.hbase());
+  }
+
+  /** Returns a sentence with the cause and the fix for each incomplete table, by its name. */
+  public static Map<String, String> warnings(Pipeline pipeline) {
+    return Cluster.of(pipeline.hbase())
+        .with(connection -> new IncompleteTables(connection, pipeline).warnings());
+  }
+
+  private Map<String, String> warnings() {
+    Map<String, String> warnings = new LinkedHashMap<>();
+    TableName name = TableName.valueOf(meta.name());
+    if (Cluster.await(connection.getAdmin().tableExists(name), "look for " + name)) {
+      pipeline.tables().forEach(it -> warning(it).ifPresent(text -> warnings.put(it.name(), text)));
+    }
+    return warnings;
+  }
+
+  /** Returns the cause and the fix, if the table is incomplete. */
+  Optional<String> warning(TableSpec table) {
+    List<String> feeds = missed(table).stream().filter(table::reads).toList();
+    return feeds.isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            ("table %s is incomplete: it lacks what %s sent while the job did not write that to it."
+                    + " To fill it while the job runs: sluice reload FILE %1$s --assume-no-deletes")
+                .formatted(table.name(), String.join(" and ", feeds)));
+  }
+
+  /** Returns the feeds of which the table has missed a part. */
+  private SortedSet<String> missed(TableSpec table) {
+    String stored = new TableInfo(connection, meta, table).read().get(INCOMPLETE);
+    return stored == null ? new TreeSet<>() : parse(stored, new TypeReference<>() {});
+  }
+
+  /**
+   * Returns what to run once a reload that begins now has read all that the table's topics and
+   * backfills hold. A feed that the table comes to miss meanwhile stays recorded.
+   */
+  public static Runnable reloadBegins(Pipeline pipeline, TableSpec table) {
+    Cluster cluster = Cluster.of(pipeline.hbase());
+    List<String> filled =
+        cluster
+            .with(connection -> new IncompleteTables(connection, pipeline).missed(table))
+            .stream()
+            .filter(table::reads)
+            .toList();
+    return filled.isEmpty()
+        ? () -> {}
+        : () -> cluster.run(open -> new IncompleteTables(open, pipeline).filled(table, filled));
+  }
+
+  private void filled(TableSpec table, List<String> feeds) {
+    SortedSet<String> left = missed(table);
+    feeds.forEach(left::remove);
+    store(table, left);
+  }
+
+  /**
+   * Marks the tables that a starting job will leave incomplete, and then records their inputs.
+   *
+   * @param unrecorded the tables that no job has set up yet
+   */
+  void recordStart(boolean resuming, List<TableSpec> unrecorded) {
+    Optional<Map<String, Map<String, String>>> former = formerInputs();
+    Map<String, Map<String, String>> inputs = new LinkedHashMap<>();
+    for (TableSpec table : pipeline.tables()) {
+      SortedSet<String> before = missed(table);
+      SortedSet<String> missed = new TreeSet<>(before);
+      Map<String, String> feeds = new LinkedHashMap<>();
+      for (Input input : reloadable(table)) {
+        feeds.put(input.name(), input.feed());
+        if (!resuming && startsAtTheBeginning(input)) {
+          missed.remove(input.feed());
+        } else if (misses(table, input, former, resuming, unrecorded.contains(table))) {
+          missed.add(input.feed());
+        }
+      }
+      if (!missed.equals(before)) {
+        store(table, missed);
+      }
+      inputs.put(table.hbaseName(), feeds);
+    }
+    meta.write(
+        connection,
+        MetaTable.pipelineRow(pipeline.name()),
+        Map.of(INPUTS, JSON.valueToTree(inputs).toString()));
+  }
+
+  /** Returns whether a restore with this file would make the table incomplete. */
+  boolean missesOnRestore(TableSpec table, boolean unrecorded) {
+    Optional<Map<String, Map<String, String>>> former = formerInputs();
+    return reloadable(table).stream().anyMatch(in -> misses(table, in, former, true, unrecorded));
+  }
+
+  private static boolean misses(
+      TableSpec table,
+      Input input,
+      Optional<Map<String, Map<String, String>>> former,
+      boolean resuming,
+      boolean unrecorded) {
+    if (former.isEmpty()) {
+      // The state is from before these records, or from a pipeline of another name.
+      return resuming && unrecorded;
+    }
+    Map<String, String> own = former.get().getOrDefault(table.hbaseName(), Map.of());
+    // An input that picked no tables had all that a pick can give.
+    if (own.containsKey(input.name()) || own.containsKey(input.feed())) {
+      return false;
+    }
+    if (former.get().values().stream().anyMatch(feeds -> feeds.containsValue(input.feed()))) {
+      return resuming || startsAt(input, KafkaSpec.Position.COMMITTED);
+    }
+    // A renamed source is a new one, and skips what came since the former one stopped.
+    return startsAt(input, KafkaSpec.Position.LATEST)
+        && own.values().stream().anyMatch(feed -> !table.reads(feed));
+  }
+
+  private static boolean startsAtTheBeginning(Input input) {
+    return input.backfill() != null || startsAt(input, KafkaSpec.Position.EARLIEST);
+  }
+
+  private static boolean startsAt(Input input, KafkaSpec.Position position) {
+    return input.source() instanceof KafkaSpec topics && topics.start() == position;
+  }
+
+  private static List<Input> reloadable(TableSpec table) {
+    return table.inputs().stream().filter(input -> input.table() == null).toList();
+  }
+
+  /** Returns the last start's inputs: for each table, the feed of each input's name. */
+  private Optional<Map<String, Map<String, String>>> formerInputs() {
+    return Optional.ofNullable(
+            meta.read(connection, MetaTable.pipelineRow(pipeline.name())).get(INPUTS))
+        .map(text -> parse(text, new TypeReference<Map<String, Map<String, String>>>() {}));
+  }
+
+  /** An empty list is stored too, since a delete marker could hide a write of the same instant. */
+  private void store(TableSpec table, SortedSet<String> feeds) {
+    new TableInfo(connection, meta, table)
+        .write(Map.of(INCOMPLETE, JSON.valueToTree(feeds).toString()));
+  }
+
+  private static <T> T parse(String json, TypeReference<T> type) {
+    try {
+      return JSON.readValue(json, type);
+    } catch (JsonProcessingException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

@@ -1,0 +1,176 @@
+package io.sluice.hbase;
+
+import io.sluice.change.Refusal;
+import io.sluice.config.Pipeline;
+import java.io.Serializable;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.apache.commons.lang3.ObjectUtils;
+import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.lang3.math.NumberUtils;
+import org.apache.hadoop.hbase.Cell;
+import org.apache.hadoop.hbase.CellUtil;
+import org.apache.hadoop.hbase.TableName;
+import org.apache.hadoop.hbase.client.AsyncConnection;
+import org.apache.hadoop.hbase.client.AsyncTable;
+import org.apache.hadoop.hbase.client.Get;
+import org.apache.hadoop.hbase.client.Put;
+import org.apache.hadoop.hbase.client.Result;
+import org.apache.hadoop.hbase.util.Bytes;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One job's claim to be the only one that runs its pipeline, in a row of {@code sluice_meta}.
+ *
+ * <p>Each submission gets a higher epoch than the last, and writes its cells with the epoch as
+ * their timestamp. HBase then shows the newest job's cells whatever the order of the writes. The
+ * epoch is part of the job graph, so a job keeps it through its own failovers; and it is first
+ * written by the running job, so a submission that fails displaces nobody.
+ */
+public record Lease(String metaTable, String pipeline, long epoch) implements Serializable {
+  /** How often a job renews its lease, and looks whether another has taken it. */
+  public static final Duration RENEWAL = Duration.ofSeconds(1);
+
+  /** How long a lease lasts without a renewal. */
+  public static final Duration TERM = Duration.ofSeconds(10);
+
+  private static final Logger LOG = LoggerFactory.getLogger(Lease.class);
+  private static final Duration POLL = Duration.ofMillis(200);
+  private static final byte[] RENEWED = Bytes.toBytes("renewed");
+  private static final byte[] RELEASED = Bytes.toBytes("released");
+
+  /** The newest job that has run the pipeline. */
+  private record Holder(long epoch, String job, long renewedAt, boolean released) {}
+
+  /**
+   * Returns the lease for a job that is about to be submitted.
+   *
+   * @throws Refusal if the job has no state, and another job of the pipeline is alive
+   */
+  public static Lease request(Cluster cluster, Pipeline pipeline, boolean resuming) {
+    Lease none = new Lease(pipeline.hbase().metaTable(), pipeline.name(), 0);
+    return cluster.with(connection -> none.next(connection, resuming));
+  }
+
+  private Lease next(AsyncConnection connection, boolean resuming) {
+    TableName name = TableName.valueOf(metaTable);
+    Optional<Holder> holder =
+        Cluster.await(connection.getAdmin().tableExists(name), "look for " + name)
+            ? holder(connection)
+            : Optional.empty();
+    if (!resuming) {
+      holder.filter(it -> !it.released()).ifPresent(it -> awaitExpiry(connection, it));
+    }
+    long after = holder.map(Holder::epoch).orElse(0L) + 1;
+    return new Lease(metaTable, pipeline, Math.max(after, System.currentTimeMillis()));
+  }
+
+  /**
+   * Only a renewal proves that a job is alive. The clocks, which may differ, set how long to wait.
+   */
+  private void awaitExpiry(AsyncConnection connection, Holder first) {
+    Duration age = Duration.ofMillis(Math.max(0, System.currentTimeMillis() - first.renewedAt()));
+    Duration wait = ObjectUtils.max(TERM.minus(age), RENEWAL.multipliedBy(3));
+    LOG.info(
+        "Job {} has not released the lease of {}. Waiting up to {} s to see whether it is alive.",
+        first.job(),
+        pipeline,
+        wait.toSeconds());
+    long deadline = System.nanoTime() + wait.toNanos();
+    while (System.nanoTime() - deadline < 0) {
+      pause();
+      Holder now = holder(connection).orElse(first);
+      if (now.released()) {
+        return;
+      }
+      if (!now.equals(first)) {
+        throw new Refusal(
+            ("another job is running pipeline %s (Flink job %s) and holds its lease. A second job with"
+                    + " other state would write and publish everything twice. Stop that job first,"
+                    + " or restore from its savepoint or checkpoint, which takes over from it. If"
+                    + " this is another pipeline, give it another name.")
+                .formatted(pipeline, now.job()));
+      }
+    }
+  }
+
+  private static void pause() {
+    try {
+      Thread.sleep(POLL.toMillis());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new Refusal("interrupted while waiting for the pipeline's lease", e);
+    }
+  }
+
+  /** Shows that the job of that id is alive. It has no effect once the job has been displaced. */
+  public CompletableFuture<Void> renew(AsyncConnection connection, String job) {
+    return write(connection, RENEWED, System.currentTimeMillis() + " " + job);
+  }
+
+  /** Lets a start without state go ahead at once. A later renewal takes that back. */
+  public CompletableFuture<Void> release(AsyncConnection connection) {
+    return write(connection, RELEASED, Long.toString(System.currentTimeMillis()));
+  }
+
+  /** Returns why this job must stop, if a newer one has taken the lease. */
+  public CompletableFuture<Optional<Refusal>> displacement(AsyncConnection connection) {
+    return read(connection)
+        .thenApply(holder -> holder.filter(it -> it.epoch() > epoch).map(this::displacedBy));
+  }
+
+  private Refusal displacedBy(Holder holder) {
+    return new Refusal(
+        ("another job (Flink job %s) has taken over the lease of pipeline %s, so this one has stopped"
+                + " for good. Nothing is lost. If they are different pipelines, give each its own"
+                + " name.")
+            .formatted(holder.job(), pipeline));
+  }
+
+  private Optional<Holder> holder(AsyncConnection connection) {
+    return Cluster.await(read(connection), "read " + metaTable);
+  }
+
+  private CompletableFuture<Optional<Holder>> read(AsyncConnection connection) {
+    return table(connection).get(new Get(row())).thenApply(Lease::holderIn);
+  }
+
+  private static Optional<Holder> holderIn(Result row) {
+    Cell renewed = row.getColumnLatestCell(Layout.DATA, RENEWED);
+    if (renewed == null) {
+      return Optional.empty();
+    }
+    Cell released = row.getColumnLatestCell(Layout.DATA, RELEASED);
+    return Optional.of(
+        new Holder(
+            renewed.getTimestamp(),
+            StringUtils.substringAfter(text(renewed), " "),
+            time(renewed),
+            released != null
+                && released.getTimestamp() == renewed.getTimestamp()
+                && time(released) >= time(renewed)));
+  }
+
+  private static long time(Cell cell) {
+    return NumberUtils.toLong(StringUtils.substringBefore(text(cell), " "));
+  }
+
+  private static String text(Cell cell) {
+    return Bytes.toString(CellUtil.cloneValue(cell));
+  }
+
+  private CompletableFuture<Void> write(AsyncConnection connection, byte[] cell, String text) {
+    return table(connection)
+        .put(new Put(row()).addColumn(Layout.DATA, cell, epoch, Bytes.toBytes(text)));
+  }
+
+  private byte[] row() {
+    return Bytes.toBytes("lease/" + pipeline);
+  }
+
+  private AsyncTable<?> table(AsyncConnection connection) {
+    return connection.getTable(TableName.valueOf(metaTable));
+  }
+}

@@ -1,0 +1,196 @@
+package io.sluice.hbase;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sluice.config.ConfigException;
+import io.sluice.config.Input;
+import io.sluice.config.SourceSpec;
+import io.sluice.config.StampKind;
+import io.sluice.config.StepsSpec;
+import io.sluice.config.TableSpec;
+import io.sluice.udf.Times;
+import java.time.DateTimeException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.hadoop.hbase.TableName;
+import org.apache.hadoop.hbase.client.AsyncConnection;
+import org.apache.hadoop.hbase.client.Scan;
+
+/**
+ * Records the version column and the time zones that a table's stamps were made with, and refuses a
+ * file that would move those stamps. A change whose stamp moved back would be dropped as stale.
+ */
+final class StampSettings {
+  private static final String COLUMN = "version-column";
+  private static final String ZONE = "time-zone/";
+  private static final int SAMPLED_ROWS = 5000;
+
+  /** Zones that have agreed since then are one zone to any version that still changes. */
+  private static final Instant ZONES_COMPARED_FROM = Instant.parse("2000-01-01T00:00:00Z");
+
+  private final AsyncConnection connection;
+  private final TableSpec table;
+  private final TableInfo info;
+
+  StampSettings(AsyncConnection connection, MetaTable meta, TableSpec table) {
+    this.connection = connection;
+    this.table = table;
+    this.info = new TableInfo(connection, meta, table);
+  }
+
+  /** Stores the file's settings, once {@link #check} has accepted them. */
+  void record() {
+    if (table.stamps() == StampKind.LOG_ORDER) {
+      return;
+    }
+    Map<String, String> cells = new LinkedHashMap<>();
+    cells.put(COLUMN, String.join(",", versionNames()));
+    zonedSources().forEach(source -> cells.put(ZONE + source.name(), source.timeZone().getId()));
+    info.write(cells);
+  }
+
+  /** Refuses a setting that differs from the one that the table's rows were stamped with. */
+  void check() {
+    if (table.stamps() == StampKind.LOG_ORDER) {
+      return;
+    }
+    Map<String, String> stored = info.read();
+    String names = stored.get(COLUMN);
+    if (names != null
+        && Collections.disjoint(List.of(names.split(",")), versionNames())
+        && mayHave(table.inputs(), row -> true)) {
+      throw refusal(COLUMN, "version.column " + names.split(",", 2)[0], versionColumn());
+    }
+    for (SourceSpec source : zonedSources()) {
+      String zone = stored.get(ZONE + source.name());
+      List<Input> inputs =
+          table.inputs().stream().filter(in -> in.source().name().equals(source.name())).toList();
+      if (zone != null
+          && !agree(ZoneId.of(zone), source.timeZone())
+          && mayHave(inputs, this::dependsOnZone)) {
+        throw refusal(
+            ZONE + source.name(),
+            "time-zone %s for source %s".formatted(zone, source.name()),
+            source.timeZone().getId());
+      }
+    }
+  }
+
+  private ConfigException refusal(String cell, String stored, String wanted) {
+    return new ConfigException(
+        table.where(),
+        ("table %s was written with %s, and the file has %s. That moves the stamps, so later changes"
+                + " could be dropped as stale. Change the file back, or name a new table and fill it"
+                + " with `sluice reload`. If the source itself has changed, so that each version"
+                + " still means the same, run in HBase's shell: %s")
+            .formatted(table.name(), stored, wanted, info.shellCommandToDelete(cell)));
+  }
+
+  private String versionColumn() {
+    return requireNonNull(table.version()).column();
+  }
+
+  /** Returns the version column's name, and then those that it is renamed or copied from. */
+  private Set<String> versionNames() {
+    Set<String> names = new LinkedHashSet<>(List.of(lower(versionColumn())));
+    for (StepsSpec steps : table.allSteps().toList()) {
+      for (StepsSpec.Entry compute : steps.compute()) {
+        if (names.contains(lower(compute.column())) && compute.text().matches("\\w+")) {
+          names.add(lower(compute.text()));
+        }
+      }
+      for (StepsSpec.Entry rename : steps.rename()) {
+        if (names.contains(lower(rename.text()))) {
+          names.add(lower(rename.column()));
+        }
+      }
+    }
+    return names;
+  }
+
+  private List<SourceSpec> zonedSources() {
+    return table.stamps() == StampKind.TIME_VERSION
+        ? table.inputs().stream().map(Input::source).distinct().toList()
+        : List.of();
+  }
+
+  /** Returns whether two zones give each recent local time the same instant. */
+  static boolean agree(ZoneId one, ZoneId other) {
+    Instant end = Instant.now().plus(Duration.ofDays(2 * 366));
+    Stream<Instant> transitions =
+        Stream.of(one, other)
+            .flatMap(
+                zone ->
+                    Stream.iterate(
+                        zone.getRules().nextTransition(ZONES_COMPARED_FROM),
+                        next -> next != null && next.getInstant().isBefore(end),
+                        next -> zone.getRules().nextTransition(next.getInstant())))
+            .map(transition -> transition.getInstant());
+    return Stream.concat(Stream.of(ZONES_COMPARED_FROM), transitions)
+        .allMatch(at -> one.getRules().getOffset(at).equals(other.getRules().getOffset(at)));
+  }
+
+  /** Returns false only if the stored rows show that those inputs wrote no such row. */
+  private boolean mayHave(List<Input> inputs, Predicate<StoredRow> such) {
+    TableName name = TableName.valueOf(table.hbaseName());
+    Scan first = new Scan().setCacheBlocks(false).setLimit(SAMPLED_ROWS);
+    List<StoredRow> rows = new ArrayList<>();
+    Cluster.await(connection.getTable(name).scanAll(first), "read " + name)
+        .forEach(row -> rows.add(StoredRow.of(table, row.listCells())));
+    List<StoredRow> theirs = rows.stream().filter(row -> mayBeOf(inputs, row)).toList();
+    if (!theirs.isEmpty()) {
+      return theirs.stream().anyMatch(such);
+    }
+    // The markers of deleted rows have stamps too, and do not say whose they are.
+    return rows.size() == SAMPLED_ROWS
+        || (rows.isEmpty() && !Admission.isUntouched(connection, name));
+  }
+
+  private boolean mayBeOf(List<Input> inputs, StoredRow row) {
+    String origin = row.meta().get("origin");
+    if (origin == null) {
+      return !table.layout().hasOrigin();
+    }
+    // An input that is no longer in the file may be one of these under its former name.
+    return inputs.stream().anyMatch(input -> input.isFeedOf(origin))
+        || table.inputs().stream().noneMatch(input -> input.isFeedOf(origin));
+  }
+
+  /** A version with an offset, or a number since 1970, means the same in every zone. */
+  private boolean dependsOnZone(StoredRow row) {
+    Set<String> names = versionNames();
+    boolean converted =
+        table
+            .allSteps()
+            .flatMap(steps -> Stream.concat(steps.types().stream(), steps.compute().stream()))
+            .anyMatch(step -> names.contains(lower(step.column())));
+    return converted
+        || row.columns().entrySet().stream()
+            .filter(cell -> names.contains(lower(cell.getKey())))
+            .noneMatch(cell -> isAbsolute(cell.getValue()));
+  }
+
+  private static boolean isAbsolute(String time) {
+    try {
+      return Times.parse(time, ZoneOffset.UTC).equals(Times.parse(time, ZoneOffset.ofHours(1)));
+    } catch (DateTimeException notText) {
+      return false;
+    }
+  }
+
+  private static String lower(String name) {
+    return name.toLowerCase(Locale.ROOT);
+  }
+}

@@ -1,0 +1,68 @@
+package io.sluice.hbase;
+
+import io.sluice.config.HBaseSpec;
+import io.sluice.config.TableSpec;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.hadoop.hbase.client.AsyncConnection;
+
+/**
+ * What {@code sluice_meta} records of a table's past. It is a row apart from the table's format,
+ * whose cells are compared as a whole.
+ */
+public final class TableInfo {
+  private static final String MARKERS_SINCE = "markers-since";
+
+  private final AsyncConnection connection;
+  private final MetaTable meta;
+  private final String row;
+
+  TableInfo(AsyncConnection connection, MetaTable meta, TableSpec table) {
+    this.connection = connection;
+    this.meta = meta;
+    this.row = "table-info/" + table.hbaseName();
+  }
+
+  /**
+   * Returns the time from which every delete marker that was written is still there, whatever its
+   * stamp. That is the epoch if the table has never lost one, and empty if it still drops them.
+   */
+  public static Optional<Instant> markersKeptSince(
+      AsyncConnection connection, HBaseSpec hbase, TableSpec table) {
+    return new TableInfo(connection, new MetaTable(hbase), table).markersKeptSince();
+  }
+
+  Optional<Instant> markersKeptSince() {
+    return Optional.ofNullable(read().get(MARKERS_SINCE)).map(Instant::parse);
+  }
+
+  void recordMarkersKeptSince(Instant time) {
+    write(Map.of(MARKERS_SINCE, time.toString()));
+  }
+
+  void recordThatMarkersExpire() {
+    if (markersKeptSince().isPresent()) {
+      delete(MARKERS_SINCE);
+    }
+  }
+
+  Map<String, String> read() {
+    return meta.read(connection, row);
+  }
+
+  void write(Map<String, String> cells) {
+    meta.write(connection, row, cells);
+  }
+
+  void delete(String cell) {
+    meta.delete(connection, row, cell);
+  }
+
+  /** Returns the HBase shell's command that deletes one cell. */
+  String shellCommandToDelete(String cell) {
+    return "deleteall %s, %s, %s"
+        .formatted(
+            Blueprint.quote(meta.name()), Blueprint.quote(row), Blueprint.quote("cf_data:" + cell));
+  }
+}

@@ -1,0 +1,123 @@
+package io.sluice.sink;
+
+import io.sluice.change.Refusal;
+import io.sluice.hbase.Cluster;
+import io.sluice.hbase.Lease;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.hbase.TableName;
+import org.apache.hadoop.hbase.client.AsyncConnection;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps a job's lease alive, and stops the job once another has taken it. It does not need the
+ * task's thread, so backpressure does not make a job look dead; and a call that fails is only tried
+ * again, so an outage never stops the job.
+ */
+final class LeaseKeeper implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(LeaseKeeper.class);
+  private static final Duration RELEASE_TIMEOUT = Duration.ofSeconds(2);
+  private static final int FAILURES_TO_WARN = 3;
+
+  private final Lease lease;
+  private final AsyncConnection connection;
+  private final Mailbox mailbox;
+  private final @Nullable String renewingJob;
+
+  private volatile long confirmedUntil = System.nanoTime();
+  private volatile @Nullable Refusal displacement;
+  private boolean closed;
+  private int failures;
+
+  /** Takes the job's id in the subtask that renews the lease, and null in those that only watch. */
+  LeaseKeeper(
+      Lease lease, AsyncConnection connection, Mailbox mailbox, @Nullable String renewingJob) {
+    this.lease = lease;
+    this.connection = connection;
+    this.mailbox = mailbox;
+    this.renewingJob = renewingJob;
+  }
+
+  /**
+   * Starts the renewals, and waits for the first. A displaced job that restarts thus ends before it
+   * opens a Kafka producer, which would abort its successor's transactions.
+   *
+   * @return why the job must stop, if it has been displaced
+   */
+  Optional<Refusal> start() {
+    round().join();
+    return Optional.ofNullable(displacement);
+  }
+
+  /** Holds the task back while the lease may have passed to another job unnoticed. */
+  void awaitConfirmed() throws InterruptedException {
+    while (displacement != null || System.nanoTime() - confirmedUntil >= 0) {
+      mailbox.runNext();
+    }
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // A round handles its own failure.
+  private synchronized CompletableFuture<Void> round() {
+    if (closed) {
+      return CompletableFuture.allOf();
+    }
+    long began = System.nanoTime();
+    CompletableFuture<Void> renewed =
+        renewingJob == null ? CompletableFuture.allOf() : lease.renew(connection, renewingJob);
+    return renewed
+        .thenCompose(done -> lease.displacement(connection))
+        .orTimeout(Lease.TERM.toMillis(), TimeUnit.MILLISECONDS)
+        .handle(
+            (displaced, failure) -> {
+              conclude(began, failure == null ? displaced : Optional.empty(), failure);
+              CompletableFuture.delayedExecutor(
+                      Lease.RENEWAL.toMillis(), TimeUnit.MILLISECONDS, Runnable::run)
+                  .execute(this::round);
+              return null;
+            });
+  }
+
+  private void conclude(long began, Optional<Refusal> displaced, @Nullable Throwable failure) {
+    displaced.ifPresent(refusal -> displacement = refusal);
+    failures = failure == null ? 0 : failures + 1;
+    if (failure != null && failures == FAILURES_TO_WARN) {
+      LOG.warn("Cannot reach the lease in {}: {}", lease.metaTable(), Cluster.cause(failure));
+    }
+    // If the table or the right to it is gone, no other job can start either.
+    if (failure == null
+        || Refusals.of(TableName.valueOf(lease.metaTable()), false, failure).isPresent()) {
+      confirmedUntil = began + Lease.TERM.toNanos();
+    }
+    // This also wakes a task that waits in awaitConfirmed.
+    mailbox.post(0, this::stopIfDisplaced);
+  }
+
+  private void stopIfDisplaced() {
+    Refusal refusal = displacement;
+    if (refusal != null) {
+      throw refusal;
+    }
+  }
+
+  @Override
+  public void close() {
+    synchronized (this) {
+      closed = true;
+    }
+    if (renewingJob != null) {
+      try {
+        lease
+            .release(connection)
+            .orTimeout(RELEASE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
+            .join();
+      } catch (CompletionException e) {
+        LOG.debug("The lease was not released, and will expire.", e);
+      }
+    }
+  }
+}
