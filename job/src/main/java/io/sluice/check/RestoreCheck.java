@@ -2,11 +2,11 @@ package io.sluice.check;
 
 import io.sluice.config.Input;
 import io.sluice.config.Pipeline;
-import io.sluice.config.SqlServerSpec;
 import io.sluice.config.TableSpec;
 import io.sluice.finding.Code;
 import io.sluice.finding.Findings;
 import io.sluice.flink.KeepNewest;
+import io.sluice.hbase.IncompleteTables;
 import io.sluice.job.Uid;
 import io.sluice.source.Feed;
 import io.sluice.source.SavedSource;
@@ -150,7 +150,7 @@ record RestoreCheck(Pipeline pipeline, Savepoint savepoint, Findings findings) {
               || (!states.isEmpty() && !states.contains(KeepNewest.stateName(table)));
       List<String> passed =
           table.inputs().stream()
-              .filter(input -> !fillsByItself(input))
+              .filter(input -> !IncompleteTables.fillsByItself(input))
               .map(Input::feed)
               .distinct()
               .filter(feed -> stateOf(feed).isPresent())
@@ -164,10 +164,5 @@ record RestoreCheck(Pipeline pipeline, Savepoint savepoint, Findings findings) {
                 .formatted(table.name(), String.join(" and ", passed)));
       }
     }
-  }
-
-  private static boolean fillsByItself(Input input) {
-    return input.source() instanceof SqlServerSpec server
-        && server.start() == SqlServerSpec.Start.INITIAL;
   }
 }

@@ -83,11 +83,14 @@ final class ReloadCommand extends PipelineCommand {
     boolean done = !hasDatabase || !databaseFirst || fromDatabases(pipeline, table.spec(), report);
     boolean filled =
         (parts.isEmpty() && ranges.isEmpty()) || fromTopics(table, parts, ranges, report);
-    if (filled && since == null) {
-      markComplete.run();
-    }
     done &= filled;
     done &= !hasDatabase || databaseFirst || fromDatabases(pipeline, table.spec(), report);
+    boolean needsDatabase =
+        table.spec().inputs().stream()
+            .anyMatch(in -> in.table() != null && !IncompleteTables.fillsByItself(in));
+    if (since == null && (needsDatabase ? done : filled)) {
+      markComplete.run();
+    }
     return done ? ExitCode.OK : ExitCode.SOFTWARE;
   }
 

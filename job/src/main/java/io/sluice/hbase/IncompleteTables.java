@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sluice.config.Input;
 import io.sluice.config.KafkaSpec;
 import io.sluice.config.Pipeline;
+import io.sluice.config.SqlServerSpec;
 import io.sluice.config.TableSpec;
 import java.io.UncheckedIOException;
 import java.util.LinkedHashMap;
@@ -18,12 +19,12 @@ import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.AsyncConnection;
 
 /**
- * Tracks the tables that lack what a topic or a backfill delivered before they read it, until a
- * reload has filled them. Each start records which table reads which of those inputs, and the next
- * start compares its file with that.
+ * Tracks the tables that lack what a source delivered while they did not read it, until a reload
+ * has filled them. Each start records which table reads which inputs, and the next start compares
+ * its file with that.
  */
 public final class IncompleteTables {
-  private static final String INPUTS = "reloadable-inputs";
+  private static final String INPUTS = "table-inputs";
   private static final String INCOMPLETE = "incomplete";
   private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -70,8 +71,8 @@ public final class IncompleteTables {
   }
 
   /**
-   * Returns what to run once a reload that begins now has read all that the table's topics and
-   * backfills hold. A feed that the table comes to miss meanwhile stays recorded.
+   * Returns what to run once a reload that begins now has read all that the table's sources hold. A
+   * feed that the table comes to miss meanwhile stays recorded.
    */
   public static Runnable reloadBegins(Pipeline pipeline, TableSpec table) {
     Cluster cluster = Cluster.of(pipeline.hbase());
@@ -104,8 +105,8 @@ public final class IncompleteTables {
       SortedSet<String> before = missed(table);
       SortedSet<String> missed = new TreeSet<>(before);
       Map<String, String> feeds = new LinkedHashMap<>();
+      table.inputs().forEach(input -> feeds.put(input.name(), input.feed()));
       for (Input input : reloadable(table)) {
-        feeds.put(input.name(), input.feed());
         if (!resuming && startsAtTheBeginning(input)) {
           missed.remove(input.feed());
         } else if (misses(table, input, former, resuming, unrecorded.contains(table))) {
@@ -142,14 +143,24 @@ public final class IncompleteTables {
     Map<String, String> own = former.get().getOrDefault(table.hbaseName(), Map.of());
     // An input that picked no tables had all that a pick can give.
     if (own.containsKey(input.name()) || own.containsKey(input.feed())) {
-      return false;
+      return !resuming && startsAtTheEnd(input);
     }
     if (former.get().values().stream().anyMatch(feeds -> feeds.containsValue(input.feed()))) {
       return resuming || startsAt(input, KafkaSpec.Position.COMMITTED);
     }
     // A renamed source is a new one, and skips what came since the former one stopped.
-    return startsAt(input, KafkaSpec.Position.LATEST)
-        && own.values().stream().anyMatch(feed -> !table.reads(feed));
+    return startsAtTheEnd(input) && own.values().stream().anyMatch(feed -> !table.reads(feed));
+  }
+
+  /** Returns whether the job itself reads an input's earlier rows for a table that lacks them. */
+  public static boolean fillsByItself(Input input) {
+    return input.table() != null && !startsAtTheEnd(input);
+  }
+
+  private static boolean startsAtTheEnd(Input input) {
+    return input.source() instanceof SqlServerSpec server
+        ? server.start() == SqlServerSpec.Start.LATEST
+        : startsAt(input, KafkaSpec.Position.LATEST);
   }
 
   private static boolean startsAtTheBeginning(Input input) {
@@ -161,7 +172,7 @@ public final class IncompleteTables {
   }
 
   private static List<Input> reloadable(TableSpec table) {
-    return table.inputs().stream().filter(input -> input.table() == null).toList();
+    return table.inputs().stream().filter(input -> !fillsByItself(input)).toList();
   }
 
   /** Returns the last start's inputs: for each table, the feed of each input's name. */

@@ -97,5 +97,10 @@ class IncompleteTablesIT {
     assertThat(afterStart("a", true)).as("put back").containsOnlyKeys(added);
     assertThat(afterStart("b", false)).isEmpty();
     assertThat(afterStart("late", true)).as("renamed, with start: latest").containsOnlyKeys(added);
+    IncompleteTables.reloadBegins(
+            RunningJob.parse(file("late")), RunningJob.parse(file("late")).table(added))
+        .run();
+    assertThat(afterStart("late", true)).as("reloaded").isEmpty();
+    assertThat(afterStart("late", false)).as("started again at the end").containsOnlyKeys(added);
   }
 }
