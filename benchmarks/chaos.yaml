@@ -19,6 +19,10 @@ sources:
     username: ${MSSQL_USER}
     password: ${MSSQL_PASSWORD}
     properties: {encrypt: false}
+    # Slow enough for faults to strike between its chunks.
+    snapshot:
+      chunk-rows: 50
+      max-rate: ${SNAPSHOT_RATE:-1000000}
   orders: {type: kafka, bootstrap-servers: "${KAFKA_BOOTSTRAP}", topics: orders}
   stock: {type: kafka, bootstrap-servers: "${KAFKA_BOOTSTRAP}", topics: stock}
   sessions: {type: kafka, bootstrap-servers: "${KAFKA_BOOTSTRAP}", topics: sessions}
@@ -45,12 +49,6 @@ tables:
     key: id
     version: {column: version, type: integer}
     regions: 2
-    # Any compaction of all files drops an integer version's markers, and the guarantees do not cover
-    # a replay across that. So this table compacts only when a fault tells it to.
-    properties:
-      hbase.hstore.compaction.min: 1000
-      hbase.hstore.compaction.max: 1000
-      hbase.hstore.blockingStoreFiles: 1000
   sessions:
     from: sessions
     key: id

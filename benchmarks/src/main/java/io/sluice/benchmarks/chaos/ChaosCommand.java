@@ -37,6 +37,13 @@ public final class ChaosCommand implements Callable<Integer> {
   int faults;
 
   @Option(
+      names = "--snapshot-faults",
+      paramLabel = "N",
+      defaultValue = "5",
+      description = "So many more faults while the snapshot is read (default: ${DEFAULT-VALUE}).")
+  int snapshotFaults;
+
+  @Option(
       names = "--changes",
       paramLabel = "N",
       defaultValue = "5000000",
@@ -123,7 +130,9 @@ public final class ChaosCommand implements Callable<Integer> {
   }
 
   private Ordeal<?> ordeal() {
-    require(faults >= 0 && changes >= 0, "--faults and --changes cannot be negative.");
+    require(
+        faults >= 0 && snapshotFaults >= 0 && changes >= 0,
+        "--faults, --snapshot-faults and --changes cannot be negative.");
     require(rate > 0, "Give a --rate of at least 1.");
     require(!kinds.isEmpty(), "Give at least one of --kinds.");
     if (outage == null) {
@@ -131,12 +140,13 @@ public final class ChaosCommand implements Callable<Integer> {
       require(
           !local || !isGiven("--kinds"), "--local has one kind of fault, so it takes no --kinds.");
       return local
-          ? new LocalKills(faults, changes, seed)
-          : new FaultSeries(kinds, faults, changes, seed);
+          ? new LocalKills(faults, snapshotFaults, changes, seed)
+          : new FaultSeries(kinds, faults, snapshotFaults, changes, seed);
     }
     require(
-        Stream.of("--faults", "--changes", "--kinds", "--local").noneMatch(this::isGiven),
-        "--outage takes the place of --faults, --changes, --kinds and --local.");
+        Stream.of("--faults", "--snapshot-faults", "--changes", "--kinds", "--local")
+            .noneMatch(this::isGiven),
+        "--outage takes the place of --faults, --snapshot-faults, --changes, --kinds and --local.");
     require(outageSeconds >= 10, "Give at least 10 --outage-seconds.");
     return new Outage(outage, Duration.ofSeconds(outageSeconds));
   }

@@ -6,8 +6,10 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.hadoop.hbase.client.Get;
@@ -17,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One run from start to end: the snapshot, load and reader, an ordeal, and the comparison. */
 final class ChaosRun {
+  private static final int SNAPSHOT_SECONDS_A_FAULT = 12;
+
   private final long start = System.nanoTime();
   private final Ledgers ledgers = new Ledgers();
   private final Findings findings = new Findings(this::progress);
@@ -28,7 +32,7 @@ final class ChaosRun {
       throws IOException, SQLException, InterruptedException {
     report.put("seed", seed).put("mutant", mutant == null ? null : mutant.toString());
     progress("Starting ZooKeeper, Kafka, HBase and the SQL Server stand-in");
-    try (Rig rig = new Rig(mutant, ordeal.tuning(), logs);
+    try (Rig rig = new Rig(mutant, tuning(ordeal), logs);
         Topics topics = new Topics(rig.kafka.bootstrapServers());
         Database database = new Database(rig.sqlServer);
         D job = ordeal.deploy(rig.processes)) {
@@ -36,7 +40,16 @@ final class ChaosRun {
       load.prepareSnapshot();
       progress("Starting Flink and the job");
       job.start();
-      awaitRows(rig, job, IntStream.range(0, Load.SNAPSHOT_KEYS));
+      if (ordeal.snapshotFaults() > 0) {
+        try (Loop writer = new Loop("the load", () -> load.step(rate))) {
+          strikeSnapshot(
+              ordeal,
+              new Scene<>(
+                  rig, job, ledgers, topics, findings, null, List.of(writer), this::progress));
+          writer.stop();
+        }
+      }
+      awaitSnapshot(rig, job, load);
       progress("The snapshot is in HBase; starting the load and the reader");
       Checker checker = new Checker(rig.connection, ledgers, findings);
       try (Loop writer = new Loop("the load", () -> load.step(rate));
@@ -58,9 +71,56 @@ final class ChaosRun {
         catchUp(rig, job, topics);
         reader.stop();
       }
+      new CounterCheck(job.api(), findings).run(report);
       compare(checker, topics);
     }
     return report.put("passed", findings.isEmpty()).put("seconds", elapsed().toSeconds());
+  }
+
+  /** Slows the snapshot so that it outlasts its faults. */
+  private static Map<String, String> tuning(Ordeal<?> ordeal) {
+    Map<String, String> variables = new HashMap<>(ordeal.tuning());
+    if (ordeal.snapshotFaults() > 0) {
+      int seconds = SNAPSHOT_SECONDS_A_FAULT * (ordeal.snapshotFaults() + 1);
+      variables.put("SNAPSHOT_RATE", Integer.toString(Math.max(1, Load.SNAPSHOT_KEYS / seconds)));
+    }
+    return variables;
+  }
+
+  private <D extends Deployment> void strikeSnapshot(Ordeal<D> ordeal, Scene<D> scene)
+      throws IOException, InterruptedException {
+    int counted = 0;
+    for (int number = 0; counted < ordeal.snapshotFaults(); number++) {
+      Wait.until("the snapshot to begin", () -> snapshotRows(scene.rig()) > 0);
+      // The fault follows within seconds, and the last chunks take longer than that.
+      if (snapshotRows(scene.rig()) > Load.SNAPSHOT_KEYS * 9 / 10) {
+        progress("The snapshot is ending, so it gets no further fault");
+        break;
+      }
+      counted += ordeal.strikeSnapshot(scene, number) ? 1 : 0;
+    }
+    report.put("snapshot_faults", counted);
+  }
+
+  private static long snapshotRows(Rig rig) throws IOException {
+    List<Get> gets = IntStream.range(0, Load.SNAPSHOT_KEYS).mapToObj(Checker::get).toList();
+    try (Table table = rig.connection.getTable(Target.ACCOUNTS.table())) {
+      return Stream.of(table.get(gets)).filter(row -> !row.isEmpty()).count();
+    }
+  }
+
+  /** Waits until the stream has also repeated the changes that were made during the snapshot. */
+  private void awaitSnapshot(Rig rig, Deployment job, Load load)
+      throws IOException, SQLException, InterruptedException {
+    job.awaitCheckpoint();
+    Wait.until("the snapshot", () -> snapshotRows(rig) == Load.SNAPSHOT_KEYS);
+    // The snapshot may still read the first of these, and only the stream can bring the second.
+    for (int i = 0; i < 2; i++) {
+      load.mark(Target.ORDERS);
+      awaitMark(rig, Target.ORDERS);
+    }
+    job.awaitCheckpoint();
+    load.endSnapshot();
   }
 
   private void catchUp(Rig rig, Deployment job, Topics topics)
@@ -70,22 +130,23 @@ final class ChaosRun {
       long before = backlog;
       Wait.until("the job to catch up", () -> topics.backlog() <= Math.max(0, before - 200_000));
     }
-    awaitRows(rig, job, IntStream.of(Keys.LAST));
-  }
-
-  /** Waits for these keys of each captured table, and for a checkpoint that covers them. */
-  private static void awaitRows(Rig rig, Deployment job, IntStream keys)
-      throws IOException, InterruptedException {
-    List<Get> gets = keys.mapToObj(Checker::get).toList();
     job.awaitCheckpoint();
     for (Target target : Target.CAPTURED) {
-      try (Table table = rig.connection.getTable(target.table())) {
-        Wait.until(
-            "the database's rows in " + target.word(),
-            () -> Stream.of(table.get(gets)).noneMatch(Result::isEmpty));
-      }
+      awaitMark(rig, target);
     }
     job.awaitCheckpoint();
+  }
+
+  private void awaitMark(Rig rig, Target target) throws IOException, InterruptedException {
+    long rank = ledgers.of(target).last(Keys.LAST).rank();
+    try (Table table = rig.connection.getTable(target.table())) {
+      Wait.until(
+          "the database's last row in " + target.word(),
+          () -> {
+            Result row = table.get(Checker.get(Keys.LAST));
+            return !row.isEmpty() && SeenRow.of(row, false).rankOf("seq") == rank;
+          });
+    }
   }
 
   private void compare(Checker checker, Topics topics) throws IOException {

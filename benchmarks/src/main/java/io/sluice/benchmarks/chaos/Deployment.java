@@ -1,5 +1,6 @@
 package io.sluice.benchmarks.chaos;
 
+import io.sluice.benchmarks.FlinkApi;
 import java.io.IOException;
 
 /** The job, and the processes that it runs in. */
@@ -8,6 +9,9 @@ interface Deployment extends AutoCloseable {
 
   /** Waits for a checkpoint that begins after this call, which needs every task to run. */
   void awaitCheckpoint() throws IOException, InterruptedException;
+
+  /** Returns the REST API of the cluster that runs the job now. */
+  FlinkApi api() throws IOException;
 
   @Override
   void close();

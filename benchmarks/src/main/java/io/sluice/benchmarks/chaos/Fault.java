@@ -27,6 +27,13 @@ enum Fault {
     return EnumSet.of(MOVE_REGION, SPLIT_REGION, FLUSH, COMPACT).contains(this);
   }
 
+  /** Whether it makes a snapshot go on from a checkpoint, or begin again. */
+  boolean interruptsSnapshot() {
+    return EnumSet.of(
+            KILL_TASKMANAGER, KILL_STALLED_TASKMANAGER, KILL_JOBMANAGER, CUT_SQLSERVER, RESCALE)
+        .contains(this);
+  }
+
   @Override
   public String toString() {
     return name().toLowerCase(Locale.ROOT).replace('_', '-');

@@ -16,7 +16,7 @@ import java.util.Random;
  *
  * @param faults how many must count
  */
-record FaultSeries(List<Fault> kinds, int faults, long changes, long seed)
+record FaultSeries(List<Fault> kinds, int faults, int snapshotFaults, long changes, long seed)
     implements Ordeal<FlinkCluster> {
 
   private static final int MOST_MISSES_IN_A_ROW = 20;
@@ -34,10 +34,25 @@ record FaultSeries(List<Fault> kinds, int faults, long changes, long seed)
   }
 
   @Override
+  public boolean strikeSnapshot(Scene<FlinkCluster> scene, int number)
+      throws IOException, InterruptedException {
+    List<Fault> deck = new ArrayList<>(kinds);
+    if (deck.stream().anyMatch(Fault::interruptsSnapshot)) {
+      deck.removeIf(fault -> !fault.interruptsSnapshot());
+    }
+    Collections.shuffle(deck, new Random(seed));
+    Fault fault = deck.get(number % deck.size());
+    Random random = new Random(seed + number);
+    Strike strike = new Saboteur(scene.rig(), scene.job(), random).prepare(fault);
+    scene.awaitMoment(random);
+    return inflict(scene, fault, strike, "fault during the snapshot");
+  }
+
+  @Override
   public void run(Scene<FlinkCluster> scene, ObjectNode report)
       throws IOException, InterruptedException {
     Random random = new Random(seed);
-    Saboteur saboteur = new Saboteur(scene.rig(), scene.job(), scene.topics(), random);
+    Saboteur saboteur = new Saboteur(scene.rig(), scene.job(), random);
     Map<Fault, Integer> counts = new EnumMap<>(Fault.class);
     List<Fault> deck = new ArrayList<>();
     int counted = 0;
@@ -51,7 +66,7 @@ record FaultSeries(List<Fault> kinds, int faults, long changes, long seed)
       Fault fault = deck.remove(0);
       Strike strike = saboteur.prepare(fault);
       scene.awaitMoment(random);
-      if (inflict(scene, fault, strike, counted + 1)) {
+      if (inflict(scene, fault, strike, "fault " + (counted + 1))) {
         counts.merge(fault, 1, Integer::sum);
         counted++;
         missesInARow = 0;
@@ -68,7 +83,7 @@ record FaultSeries(List<Fault> kinds, int faults, long changes, long seed)
   }
 
   /** Returns whether the fault counts. */
-  private static boolean inflict(Scene<FlinkCluster> scene, Fault fault, Strike strike, int number)
+  private static boolean inflict(Scene<FlinkCluster> scene, Fault fault, Strike strike, String name)
       throws IOException, InterruptedException {
 
     long start = System.currentTimeMillis();
@@ -82,7 +97,7 @@ record FaultSeries(List<Fault> kinds, int faults, long changes, long seed)
     scene.say(
         "%s: %s; %d s, %d restarts"
             .formatted(
-                effect.isPresent() ? "fault " + number : "no effect",
+                effect.isPresent() ? name : "no effect",
                 (fault + " " + effect.orElse("")).strip(),
                 (System.currentTimeMillis() - start) / 1000,
                 failures.size()));

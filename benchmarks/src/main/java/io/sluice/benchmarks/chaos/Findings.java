@@ -18,6 +18,7 @@ final class Findings {
     RESURRECTED,
     EXTRA,
     DEAD_LETTER,
+    COUNTERS,
     RESTART,
     HEAP;
 

@@ -62,6 +62,11 @@ final class FlinkCluster implements Deployment {
     job = "/jobs/" + id.group(1);
   }
 
+  @Override
+  public FlinkApi api() {
+    return api;
+  }
+
   /** Stops with a savepoint, and starts from it at the next parallelism of 1, 2, 3, 1 and so on. */
   String rescale() throws IOException, InterruptedException {
     String status = job + "/savepoints/" + api.post(job + "/stop").path("request-id").asText();

@@ -39,6 +39,7 @@ final class Load {
 
   private long allowanceAt = System.nanoTime();
   private double allowance;
+  private volatile boolean inSnapshot = true;
 
   Load(Ledgers ledgers, Topics topics, Database database, long seed) {
     this.ledgers = ledgers;
@@ -70,14 +71,28 @@ final class Load {
     Thread.sleep(10);
   }
 
+  /**
+   * Ends the restraint of the snapshot, in which {@code accounts} stays as it is, since a history
+   * shows when a row was read; and {@code orders} gets no new keys, which would prolong it.
+   */
+  void endSnapshot() {
+    inSnapshot = false;
+  }
+
+  /** Changes the row whose arrival shows that a captured table's log has been read up to now. */
+  void mark(Target target) throws SQLException {
+    long version = Math.max(now(), ledgers.of(target).last(Keys.LAST).version() + 1);
+    commitLater(target, Edit.of(Keys.LAST, version, 1, false));
+    database.commit();
+  }
+
   /** Sends all that is held back, and ends each captured table's log with the last key. */
   void finish() throws IOException, SQLException {
     deliverLate(Long.MAX_VALUE);
     topics.flush();
     for (Target target : Target.CAPTURED) {
-      commitLater(target, Edit.of(Keys.LAST, now(), 1, false));
+      mark(target);
     }
-    database.commit();
   }
 
   private void change() throws IOException, SQLException {
@@ -88,7 +103,7 @@ final class Load {
           Target.WITH_TOPIC.get(random.nextInt(Target.WITH_TOPIC.size())),
           random.nextInt(Topics.PARTITIONS),
           BAD_MESSAGES.get(random.nextInt(BAD_MESSAGES.size())));
-    } else if (draw < 50) {
+    } else if (draw < 50 && !inSnapshot) {
       changeAccounts(key);
     } else if (draw < 100) {
       changeOrderRows();
@@ -125,7 +140,7 @@ final class Load {
   private void changeOrderRows() throws IOException, SQLException {
     Set<Integer> keys = new HashSet<>();
     for (int rows = random.nextInt(1, 8); rows > 0; rows--) {
-      int key = Keys.draw(random);
+      int key = inSnapshot ? random.nextInt(SNAPSHOT_KEYS) : Keys.draw(random);
       if (hasRested(key) && keys.add(key)) {
         long version = now();
         boolean deletes = database.has(Target.ORDERS, key) && oneIn(4);

@@ -2,9 +2,12 @@ package io.sluice.benchmarks.chaos;
 
 import static java.util.Objects.requireNonNull;
 
+import io.sluice.benchmarks.FlinkApi;
 import io.sluice.sandbox.process.ChildProcess;
 import java.io.File;
 import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -45,6 +48,12 @@ final class LocalRun implements Deployment {
     if (!current.isAlive()) {
       throw new IOException("The job has ended. Its output ends:\n" + processes.log(name()).tail());
     }
+  }
+
+  @Override
+  public FlinkApi api() throws IOException {
+    String address = Files.readString(processes.resolve("state/.sluice-work/rest-address"));
+    return new FlinkApi(URI.create(address).getPort());
   }
 
   /** Lists with {@link File}, which does not throw when Flink removes an old checkpoint. */

@@ -11,6 +11,17 @@ interface Ordeal<D extends Deployment> {
 
   D deploy(FlinkProcesses processes);
 
+  /** How many faults are to strike while the snapshot is read. */
+  default int snapshotFaults() {
+    return 0;
+  }
+
+  /** Causes the fault of that number during the snapshot, and returns whether it had an effect. */
+  default boolean strikeSnapshot(Scene<D> scene, int number)
+      throws IOException, InterruptedException {
+    return false;
+  }
+
   /** Returns with all services back, having added its figures to the report. */
   void run(Scene<D> scene, ObjectNode report) throws IOException, InterruptedException;
 }

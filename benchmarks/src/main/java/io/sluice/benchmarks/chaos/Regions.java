@@ -92,17 +92,12 @@ final class Regions {
     };
   }
 
-  /**
-   * Compacts a table at once, whatever the job is doing, and then stock. That is the one table
-   * whose delete markers a compaction drops at once, and the guarantees do not cover a replay
-   * across that.
-   */
-  Strike compact(Replay replay) {
+  /** Compacts a table, and then stock, whose integer versions make every delete marker look old. */
+  Strike compact() {
     List<Target> others = BUSY.stream().filter(target -> target != Target.STOCK).toList();
     TableName other = others.get(random.nextInt(others.size())).table();
     return () -> {
       compact(other);
-      replay.awaitEnd(Target.STOCK);
       compact(Target.STOCK.table());
       return Optional.of("of " + other + " and stock");
     };

@@ -17,15 +17,13 @@ final class Saboteur {
   private final FlinkCluster flink;
   private final Random random;
   private final Regions regions;
-  private final Replay replay;
   private int lateWrites;
 
-  Saboteur(Rig rig, FlinkCluster flink, Topics topics, Random random) {
+  Saboteur(Rig rig, FlinkCluster flink, Random random) {
     this.flink = flink;
     this.rig = rig;
     this.random = random;
     this.regions = new Regions(rig.connection, random);
-    this.replay = new Replay(rig.connection, topics);
   }
 
   /**
@@ -57,7 +55,7 @@ final class Saboteur {
       case MOVE_REGION -> regions.move();
       case SPLIT_REGION -> regions.split();
       case FLUSH -> regions.flush();
-      case COMPACT -> regions.compact(replay);
+      case COMPACT -> regions.compact();
       case CUT_HBASE -> () -> cut(rig.toHBase);
       case CUT_KAFKA -> () -> cut(rig.toKafka);
       case CUT_SQLSERVER -> () -> cut(rig.toSqlServer);

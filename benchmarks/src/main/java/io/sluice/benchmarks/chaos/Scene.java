@@ -5,21 +5,30 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Random;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/** A running job under load, and where to say what happens. */
+/**
+ * A running job under load, and where to say what happens.
+ *
+ * @param checker null during the snapshot, when no reader runs
+ */
 record Scene<D extends Deployment>(
     Rig rig,
     D job,
     Ledgers ledgers,
     Topics topics,
     Findings findings,
-    Checker checker,
+    @Nullable Checker checker,
     List<Loop> loops,
     Consumer<String> progress) {
   /** Waits until the job and the reader have come through all that happened so far. */
   void awaitRecovery() throws IOException, InterruptedException {
     for (Loop loop : loops) {
       loop.requireNoFailure();
+    }
+    if (checker == null) {
+      job.awaitCheckpoint();
+      return;
     }
     long reads = checker.reads();
     job.awaitCheckpoint();

@@ -98,12 +98,6 @@ final class Topics implements AutoCloseable {
     return backlog;
   }
 
-  /** The offset of a partition's first message that no checkpoint covers. */
-  long committed(Target target, int partition) throws IOException, InterruptedException {
-    OffsetAndMetadata offset = committed().get(new TopicPartition(target.word(), partition));
-    return offset == null ? 0 : offset.offset();
-  }
-
   private Map<TopicPartition, OffsetAndMetadata> committed()
       throws IOException, InterruptedException {
     return Wait.result(
