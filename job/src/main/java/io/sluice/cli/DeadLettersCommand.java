@@ -4,10 +4,11 @@ import picocli.CommandLine.Command;
 
 @Command(
     name = "dead-letters",
-    description = "Lists, replays or discards the records that the job set aside.",
+    description = "Lists, replays, discards or redacts the records that the job set aside.",
     subcommands = {
       ListLettersCommand.class,
       ReplayLettersCommand.class,
-      DiscardLettersCommand.class
+      DiscardLettersCommand.class,
+      RedactLettersCommand.class
     })
 final class DeadLettersCommand {}

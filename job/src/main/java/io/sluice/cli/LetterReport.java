@@ -8,6 +8,7 @@ import io.sluice.change.Values;
 import io.sluice.deadletter.LetterBody;
 import io.sluice.deadletter.Reasons;
 import io.sluice.deadletter.StoredLetter;
+import io.sluice.letters.Restored;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.Locale;
@@ -60,7 +61,22 @@ record LetterReport(Report report) {
     return entry;
   }
 
-  void body(ObjectNode entry, LetterBody body) {
+  /** Shows a letter's record, or if that is not to be had, what the letter holds of it. */
+  void record(ObjectNode entry, LetterBody stored, Restored restored) {
+    Restored.From from =
+        restored.obstacle() != null && !stored.isCopy() ? Restored.From.LETTER : restored.from();
+    entry
+        .put("payload_from", from.name().toLowerCase(Locale.ROOT))
+        .put("payload_missing", restored.obstacle());
+    if (restored.obstacle() != null) {
+      report.line("  not the whole record: " + restored.obstacle());
+    } else if (from == Restored.From.CURRENT_ROW) {
+      report.line("  the row as the database has it now:");
+    }
+    body(entry, restored.bodies().isEmpty() ? stored : restored.bodies().get(0));
+  }
+
+  private void body(ObjectNode entry, LetterBody body) {
     bytes(entry, "key", body.key(), "key");
     ArrayNode headers = entry.putArray("headers");
     body.headers()

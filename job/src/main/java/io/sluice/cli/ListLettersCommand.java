@@ -9,6 +9,7 @@ import io.sluice.deadletter.StoredLetter;
 import io.sluice.hbase.Cluster;
 import io.sluice.letters.LetterTable;
 import io.sluice.letters.Listing;
+import io.sluice.letters.RecordRestorer;
 import java.io.IOException;
 import org.apache.hadoop.hbase.client.AsyncConnection;
 import picocli.CommandLine.Command;
@@ -28,7 +29,8 @@ final class ListLettersCommand extends PipelineCommand {
 
   @Option(
       names = "--payloads",
-      description = "Show each letter's key, headers and payload, whose values are not masked.")
+      description =
+          "Show each letter's key, headers and payload, with its hidden values: decrypted, or read from its source again.")
   private boolean payloads;
 
   @Override
@@ -37,7 +39,8 @@ final class ListLettersCommand extends PipelineCommand {
       throw new ConfigException("--limit is negative. Give 0 for the summary alone.");
     }
     LetterFilter filter = picked.filter(pipeline);
-    try (AsyncConnection connection = Cluster.of(pipeline.hbase()).connect()) {
+    try (AsyncConnection connection = Cluster.of(pipeline.hbase()).connect();
+        RecordRestorer restorer = new RecordRestorer(pipeline)) {
       LetterTable table = new LetterTable(connection, pipeline);
       Listing listing = new Listing(limit);
       table.forEach(filter, listing::add);
@@ -51,7 +54,9 @@ final class ListLettersCommand extends PipelineCommand {
       for (StoredLetter letter : listing.newest()) {
         ObjectNode entry = letters.letter(list, letter);
         if (payloads) {
-          table.body(letter).ifPresent(body -> letters.body(entry, body));
+          table
+              .body(letter)
+              .ifPresent(body -> letters.record(entry, body, restorer.whole(letter, body)));
         }
       }
       if (total > limit && limit > 0) {

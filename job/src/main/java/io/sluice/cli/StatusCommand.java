@@ -4,6 +4,7 @@ import io.sluice.config.ConfigException;
 import io.sluice.config.Pipeline;
 import io.sluice.hbase.Cluster;
 import io.sluice.hbase.IncompleteTables;
+import io.sluice.letters.LetterWarnings;
 import io.sluice.local.StateFolder;
 import io.sluice.status.collect.Job;
 import io.sluice.status.collect.Observation;
@@ -14,6 +15,7 @@ import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -85,9 +87,12 @@ final class StatusCommand extends PipelineCommand {
     CompletableFuture<Map<String, String>> incomplete =
         CompletableFuture.supplyAsync(() -> IncompleteTables.warnings(pipeline), lookUps)
             .orTimeout(HBASE_TIMEOUT.toSeconds(), TimeUnit.SECONDS);
+    CompletableFuture<List<String>> letters =
+        CompletableFuture.supplyAsync(() -> LetterWarnings.of(pipeline), lookUps)
+            .completeOnTimeout(List.of(), HBASE_TIMEOUT.toSeconds(), TimeUnit.SECONDS);
     Observation seen = observe(pipeline);
     try {
-      return Status.of(pipeline, seen).with(incomplete.join());
+      return Status.of(pipeline, seen).with(incomplete.join(), letters.join());
     } catch (CompletionException e) {
       say("HBase did not say whether every table is complete (" + Cluster.cause(e) + ").");
       return Status.of(pipeline, seen);

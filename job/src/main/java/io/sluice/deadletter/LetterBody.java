@@ -5,14 +5,26 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The record that a stored dead letter holds, with its values in clear.
+ * The record that a stored dead letter holds.
  *
  * @param payload null for a tombstone
  * @param isCut whether it was too large to be stored whole
+ * @param isCopy whether the payload is a redacted copy of the record
  */
 @SuppressWarnings("ArrayRecordComponent")
 public record LetterBody(
     byte @Nullable [] key,
     List<Message.Header> headers,
     byte @Nullable [] payload,
-    boolean isCut) {}
+    boolean isCut,
+    boolean isCopy) {
+
+  /** A body that is no redacted copy. */
+  public LetterBody(
+      byte @Nullable [] key,
+      List<Message.Header> headers,
+      byte @Nullable [] payload,
+      boolean isCut) {
+    this(key, headers, payload, isCut, false);
+  }
+}

@@ -22,8 +22,10 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import org.apache.commons.lang3.ArrayUtils;
+import org.apache.commons.lang3.EnumUtils;
 import org.jspecify.annotations.Nullable;
 
 /** How a dead letter is stored. */
@@ -32,9 +34,13 @@ public final class LetterRow {
 
   /** The cells that {@link #letter} needs. */
   public static final List<String> HEAD =
-      List.of("format", REASON, "origin", "place", "tables", "time");
+      List.of("format", "form", REASON, "origin", "place", "tables", "time");
 
   private static final String FORMAT = "1";
+
+  /** A letter whose payload is not the record as it was sent, which the cell {@code form} tells. */
+  private static final String PROTECTED_FORMAT = "2";
+
   private static final String CUT_FROM = ".cut_from";
   private static final ObjectMapper JSON =
       new ObjectMapper(
@@ -53,14 +59,18 @@ public final class LetterRow {
   public static byte[] rowKey(String pipeline, DeadLetter letter) {
     Message message = letter.message();
     // The time and the bytes tell apart the records of a topic that was made again, whose offsets
-    // repeat. A backfill's rows have nothing but their bytes.
+    // repeat. A backfill's rows have nothing but their bytes, nor have a snapshot's whose key is
+    // hidden.
+    // The bytes are those that are stored, so no hidden value can be guessed from the hash.
     ArrayNode identity =
         JsonNodeFactory.instance
             .arrayNode()
             .add(message.origin().toString())
             .add(message.time())
             .add(letter.place());
-    if (message.origin().log().topic() != null || message.origin().isBackfill()) {
+    if (message.origin().log().topic() != null
+        || message.origin().isBackfill()
+        || letter.form() != DeadLetter.Form.CLEAR) {
       identity.add(digest(message.key())).add(digest(message.value()));
     }
     letter.tables().stream().sorted().forEach(identity::add);
@@ -76,7 +86,9 @@ public final class LetterRow {
   public static Cells cells(DeadLetter letter) {
     Message message = letter.message();
     LetterRow row = new LetterRow();
-    row.put("format", FORMAT);
+    boolean clear = letter.form() == DeadLetter.Form.CLEAR;
+    row.put("format", clear ? FORMAT : PROTECTED_FORMAT);
+    row.put("form", clear ? "" : letter.form().name().toLowerCase(Locale.ROOT));
     row.put(REASON, letter.reason());
     row.put("origin", message.origin().toString());
     row.put("place", letter.place());
@@ -91,7 +103,7 @@ public final class LetterRow {
   /** Reads what a row says of its record. */
   public static StoredLetter letter(String id, Map<String, byte[]> cells, long storedAt) {
     String format = text(cells, "format");
-    if (!format.isEmpty() && !format.equals(FORMAT)) {
+    if (!format.isEmpty() && !format.equals(FORMAT) && !format.equals(PROTECTED_FORMAT)) {
       throw new Refusal(
           "dead letter %s has format %s, which a later Sluice wrote. Use that one."
               .formatted(id, format));
@@ -104,7 +116,13 @@ public final class LetterRow {
         text(cells, "place"),
         List.of(text(cells, "tables").split(",")),
         time.isEmpty() ? -1 : Instant.parse(time).toEpochMilli(),
-        storedAt);
+        storedAt,
+        form(cells));
+  }
+
+  private static DeadLetter.Form form(Map<String, byte[]> cells) {
+    return EnumUtils.getEnumIgnoreCase(
+        DeadLetter.Form.class, text(cells, "form"), DeadLetter.Form.CLEAR);
   }
 
   /** Reads a row's record. */
@@ -123,7 +141,8 @@ public final class LetterRow {
         joined(cells, "key"),
         headers,
         joined(cells, "payload"),
-        cells.containsKey("key" + CUT_FROM) || cells.containsKey("payload" + CUT_FROM));
+        cells.containsKey("key" + CUT_FROM) || cells.containsKey("payload" + CUT_FROM),
+        form(cells) == DeadLetter.Form.REDACTED || form(cells) == DeadLetter.Form.INCOMPLETE);
   }
 
   private static String text(Map<String, byte[]> cells, String name) {

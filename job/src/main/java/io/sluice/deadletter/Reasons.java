@@ -14,7 +14,7 @@ public final class Reasons {
   private static final String OTHERS = "other reasons";
 
   /** An apostrophe, as in "the record's", has a letter before it and opens nothing. */
-  private static final Pattern QUOTED = Pattern.compile("(?s)(?<!\\w)'.*?'(?=$|[\\s,;:.)])");
+  public static final Pattern QUOTED = Pattern.compile("(?s)(?<!\\w)'.*?'(?=$|[\\s,;:.)])");
 
   /** Also a decimal or a time, but not the digits of a name such as UTF-8 or address2. */
   private static final Pattern NUMBER =
@@ -33,7 +33,7 @@ public final class Reasons {
       String reason, String example, long count, Set<String> tables, long first, long last) {}
 
   /** Returns a reason without its quoted values and numbers. */
-  static String pattern(String reason) {
+  public static String pattern(String reason) {
     return NUMBER.matcher(QUOTED.matcher(reason).replaceAll("'*'")).replaceAll("N");
   }
 

@@ -1,5 +1,6 @@
 package io.sluice.deadletter;
 
+import io.sluice.change.DeadLetter;
 import java.util.List;
 
 /**
@@ -16,7 +17,20 @@ public record StoredLetter(
     String place,
     List<String> tables,
     long time,
-    long storedAt) {
+    long storedAt,
+    DeadLetter.Form form) {
+
+  /** A letter with the record as it was sent. */
+  public StoredLetter(
+      String id,
+      String reason,
+      String origin,
+      String place,
+      List<String> tables,
+      long time,
+      long storedAt) {
+    this(id, reason, origin, place, tables, time, storedAt, DeadLetter.Form.CLEAR);
+  }
 
   /** Returns its origin, with its place in the message if it has one. */
   public String source() {

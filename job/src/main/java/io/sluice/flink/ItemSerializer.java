@@ -129,6 +129,7 @@ final class ItemSerializer extends ImmutableSerializer<Item> {
     for (String table : letter.tables()) {
       StringValue.writeString(table, out);
     }
+    out.writeByte(letter.form().ordinal());
   }
 
   private static DeadLetter readLetter(DataInputView in) throws IOException {
@@ -139,7 +140,7 @@ final class ItemSerializer extends ImmutableSerializer<Item> {
     for (int left = in.readInt(); left > 0; left--) {
       tables.add(StringValue.readString(in));
     }
-    return new DeadLetter(reason, message, place, tables);
+    return new DeadLetter(reason, message, place, tables, DeadLetter.Form.values()[in.readByte()]);
   }
 
   private static void writeMessage(Message message, DataOutputView out) throws IOException {

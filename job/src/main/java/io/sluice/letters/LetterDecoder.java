@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.sluice.change.BadRecord;
 import io.sluice.change.Change;
 import io.sluice.change.DeadLetter;
+import io.sluice.change.Event;
 import io.sluice.change.Hashes;
 import io.sluice.change.Item;
 import io.sluice.change.Log;
@@ -19,6 +20,7 @@ import io.sluice.deadletter.StoredLetter;
 import io.sluice.format.Intake;
 import io.sluice.mend.SingleTable;
 import io.sluice.transform.EventPayload;
+import io.sluice.transform.RedactedCopy;
 import io.sluice.transform.Router;
 import io.sluice.version.KeyVersions;
 import io.sluice.version.Referee;
@@ -32,6 +34,7 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -72,7 +75,8 @@ final class LetterDecoder {
         .findFirst();
   }
 
-  Decoded decode(Input input, StoredLetter letter, LetterBody body) {
+  /** Returns a letter's record as the job had it. */
+  static Message message(Input input, StoredLetter letter, LetterBody body) {
     String name = LogOrder.log(letter.origin());
     Log log =
         new Log(
@@ -80,13 +84,19 @@ final class LetterDecoder {
             Hashes.of(name),
             input.source() instanceof KafkaSpec ? name.split("/", -1)[1] : null);
     Origin origin = new Origin(log, LogOrder.position(letter.origin()));
-    Message message =
-        new Message(origin, letter.time(), body.key(), body.headers(), body.payload());
+    return new Message(origin, letter.time(), body.key(), body.headers(), body.payload());
+  }
+
+  Decoded decode(Input input, StoredLetter letter, LetterBody body) {
+    Message message = message(input, letter, body);
+    Origin origin = message.origin();
     Router router = routers.computeIfAbsent(input.feed(), table::router);
     List<Item> items = new ArrayList<>();
     NavigableMap<Integer, Op> events = new TreeMap<>();
     router.observe(event -> events.put(items.size(), event.op()));
-    if (input.source() instanceof KafkaSpec source) {
+    if (body.isCopy()) {
+      route(RedactedCopy.parse(body.payload()), message, router, items::add);
+    } else if (input.source() instanceof KafkaSpec source) {
       // A Kafka key says nothing of one row among several, and the job did not read it either.
       byte[] key = letter.place().isEmpty() ? body.key() : null;
       intakes
@@ -106,6 +116,19 @@ final class LetterDecoder {
                 .map(item -> item instanceof DeadLetter part ? within(letter, body, part) : item)
                 .toList()),
         formerKeys(items, events));
+  }
+
+  private static void route(RedactedCopy copy, Message message, Router router, Consumer<Item> out) {
+    try {
+      Event event = copy.event(message);
+      if (copy.isTombstone()) {
+        router.tombstone(message, event.row(), out);
+      } else {
+        router.accept(event, out);
+      }
+    } catch (BadRecord e) {
+      router.reject(message, "", e.reason(), out);
+    }
   }
 
   /** An update that gives two items deletes its former key with the first. */
@@ -130,9 +153,12 @@ final class LetterDecoder {
     Message sent = part.message();
     return new DeadLetter(
         part.reason(),
-        new Message(sent.origin(), sent.time(), body.key(), sent.headers(), sent.value()),
+        part.form() == DeadLetter.Form.CLEAR
+            ? new Message(sent.origin(), sent.time(), body.key(), sent.headers(), sent.value())
+            : sent,
         place,
-        part.tables());
+        part.tables(),
+        part.form());
   }
 
   /** Rows of one key in one message get their stamps as in the job. */

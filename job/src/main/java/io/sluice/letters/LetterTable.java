@@ -24,8 +24,10 @@ import java.util.function.Consumer;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.CellUtil;
 import org.apache.hadoop.hbase.TableName;
+import org.apache.hadoop.hbase.client.AsyncAdmin;
 import org.apache.hadoop.hbase.client.AsyncConnection;
 import org.apache.hadoop.hbase.client.AsyncTable;
+import org.apache.hadoop.hbase.client.CompactionState;
 import org.apache.hadoop.hbase.client.Delete;
 import org.apache.hadoop.hbase.client.Get;
 import org.apache.hadoop.hbase.client.Mutation;
@@ -40,6 +42,7 @@ public final class LetterTable {
   private static final byte[] FAMILY = Bytes.toBytes(LayoutSpec.DATA_FAMILY);
   private static final int BATCH_ROWS = 500;
   private static final long BATCH_BYTES = 8 << 20;
+  private static final Duration COMPACTION_PATIENCE = Duration.ofMinutes(1);
 
   private final Pipeline pipeline;
   private final AsyncConnection connection;
@@ -158,6 +161,56 @@ public final class LetterTable {
                         LetterRow.cells(letter),
                         pipeline.onError().ttl()))
             .toList());
+  }
+
+  /** Stores letters in the place of others, with the times at which those were stored. */
+  void replace(Map<StoredLetter, DeadLetter> replacements) {
+    List<Mutation> puts = new ArrayList<>();
+    List<Mutation> removals = new ArrayList<>();
+    replacements.forEach(
+        (old, letter) -> {
+          byte[] row = LetterRow.rowKey(pipeline.name(), letter);
+          Put put = new Put(row, old.storedAt());
+          LetterRow.cells(letter)
+              .forEach(
+                  (bytes, name, nameLength, value, valueLength) ->
+                      put.addColumn(
+                          FAMILY,
+                          Bytes.copy(bytes, name, nameLength),
+                          Bytes.copy(bytes, value, valueLength)));
+          Duration ttl = pipeline.onError().ttl();
+          puts.add(ttl == null ? put : put.setTTL(ttl.toMillis()));
+          if (!Bytes.equals(row, rowKey(old))) {
+            removals.add(removal(old));
+          }
+        });
+    apply(puts);
+    apply(removals);
+  }
+
+  /**
+   * Has HBase rewrite the table's files without the deleted cells, which a raw scan shows until
+   * then.
+   *
+   * @return whether that has ended
+   */
+  public boolean compact() throws InterruptedException {
+    AsyncAdmin admin = connection.getAdmin();
+    TableName name = table.getName();
+    if (!Cluster.await(admin.tableExists(name), "look for " + name)) {
+      return true;
+    }
+    Cluster.await(admin.flush(name), "flush " + name);
+    Cluster.await(admin.majorCompact(name), "compact " + name);
+    long deadline = System.nanoTime() + COMPACTION_PATIENCE.toNanos();
+    do {
+      Thread.sleep(500);
+      if (Cluster.await(admin.getCompactionState(name), "look at " + name)
+          == CompactionState.NONE) {
+        return true;
+      }
+    } while (System.nanoTime() - deadline < 0);
+    return false;
   }
 
   void apply(List<Mutation> mutations) {

@@ -9,6 +9,7 @@ import io.sluice.config.Input;
 import io.sluice.config.Pipeline;
 import io.sluice.config.PublishSpec;
 import io.sluice.config.TableSpec;
+import io.sluice.deadletter.LetterBody;
 import io.sluice.deadletter.LetterFilter;
 import io.sluice.deadletter.Reasons;
 import io.sluice.deadletter.StoredLetter;
@@ -109,6 +110,7 @@ public final class Replay {
    * @param assumeNoDeletes whether to write an absent row without proof that it was not deleted
    */
   public Replay(AsyncConnection connection, Pipeline pipeline, boolean assumeNoDeletes) {
+    pipeline.onError().requireKey();
     this.pipeline = pipeline;
     this.connection = connection;
     this.letters = new LetterTable(connection, pipeline);
@@ -116,16 +118,21 @@ public final class Replay {
   }
 
   public Result run(LetterFilter filter) {
-    letters.forEachBatch(filter, this::replay);
+    try (RecordRestorer restorer = new RecordRestorer(pipeline)) {
+      letters.forEachBatch(filter, batch -> replay(batch, restorer));
+    }
     endDoubts();
     return new Result(fates, kept);
   }
 
-  private void replay(List<LetterTable.Whole> batch) {
+  private void replay(List<LetterTable.Whole> batch, RecordRestorer restorer) {
     List<Attempt> attempts =
-        batch.stream()
-            .filter(whole -> whole.letter().storedAt() < firstSplit)
-            .map(this::decode)
+        restorer
+            .forReplay(
+                batch.stream().filter(whole -> whole.letter().storedAt() < firstSplit).toList())
+            .entrySet()
+            .stream()
+            .map(restored -> decode(restored.getKey(), restored.getValue()))
             .toList();
     write(attempts);
     Map<Boolean, List<Attempt>> inDoubt =
@@ -149,11 +156,14 @@ public final class Replay {
     }
   }
 
-  private Attempt decode(LetterTable.Whole whole) {
-    StoredLetter letter = whole.letter();
+  private Attempt decode(StoredLetter letter, Restored record) {
     Attempt attempt =
         new Attempt(letter, new IdentityHashMap<>(), new ArrayList<>(), new ArrayList<>());
-    if (whole.body().isCut()) {
+    if (record.obstacle() != null) {
+      attempt.obstacles().add(record.obstacle());
+      return attempt;
+    }
+    if (record.bodies().get(0).isCut()) {
       attempt
           .obstacles()
           .add(
@@ -173,19 +183,21 @@ public final class Replay {
         continue;
       }
       Target target = targets.computeIfAbsent(name, unused -> open(spec.orElseThrow()));
-      LetterDecoder.Decoded decoded = target.decoder().decode(input.get(), letter, whole.body());
       List<LateChange> changes = new ArrayList<>();
-      for (Item item : decoded.items()) {
-        if (item instanceof Change change) {
-          changes.add(
-              new LateChange(
-                  target.table(),
-                  target.mender().rule(),
-                  letter,
-                  change,
-                  decoded.givesUpKey(change)));
-        } else {
-          attempt.failures().add((DeadLetter) item);
+      for (LetterBody body : record.bodies()) {
+        LetterDecoder.Decoded decoded = target.decoder().decode(input.get(), letter, body);
+        for (Item item : decoded.items()) {
+          if (item instanceof Change change) {
+            changes.add(
+                new LateChange(
+                    target.table(),
+                    target.mender().rule(),
+                    letter,
+                    change,
+                    decoded.givesUpKey(change)));
+          } else {
+            attempt.failures().add((DeadLetter) item);
+          }
         }
       }
       attempt.changes().put(target, changes);

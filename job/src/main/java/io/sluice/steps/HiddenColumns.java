@@ -41,6 +41,26 @@ public final class HiddenColumns {
         : new HiddenColumns(rules.stream().filter(rule -> rule.picks(envelope)).toList());
   }
 
+  /** Returns what one table hides and uses. */
+  public HiddenColumns of(TableSpec table) {
+    return new HiddenColumns(
+        rules.stream().filter(rule -> rule.table.name().equals(table.name())).toList());
+  }
+
+  /** Returns whether a column is stored, or read by a step, the key or the version. */
+  public boolean uses(String column) {
+    return rules.stream().anyMatch(rule -> rule.uses(column));
+  }
+
+  /** Returns whether a table's key may be made from a hidden column, through a mask or not. */
+  public boolean hidesSourceOfKey(TableSpec table) {
+    return of(table).rules.stream()
+        .anyMatch(
+            rule ->
+                table.key().stream()
+                    .anyMatch(column -> !rule.lineage.keeps(column) || reaches(table, column)));
+  }
+
   /** Returns whether nothing is hidden, except perhaps by {@link #overwritten}. */
   public boolean isEmpty() {
     return rules.stream().noneMatch(rule -> rule.hidesAny);
@@ -69,8 +89,7 @@ public final class HiddenColumns {
 
   /** Returns whether a table's column is made from a hidden one, and shows something of it. */
   public boolean reaches(TableSpec table, String column) {
-    return rules.stream()
-        .filter(rule -> rule.table.name().equals(table.name()))
+    return of(table).rules.stream()
         .anyMatch(
             rule ->
                 rule.mentioned.stream()
@@ -85,6 +104,7 @@ public final class HiddenColumns {
     private final @Nullable TablePick pick;
     private final Names names;
     private final Lineage lineage;
+    private final Set<String> read = Names.set();
     private final Set<String> mentioned = Names.set();
     private final Set<String> overwritten = Names.set();
     private final Misspellings misspellings;
@@ -97,11 +117,13 @@ public final class HiddenColumns {
       this.names = new Names(levels);
       this.lineage = new Lineage(table, input);
       this.misspellings = Misspellings.of(table, input);
-      mentioned.addAll(table.identity());
+      read.addAll(table.identity());
+      table.lookups(input).forEach(step -> step.by().forEach(by -> read.add(by.column())));
       levels.stream().flatMap(StepsSpec::words).forEach(mentioned::add);
       levels.stream()
           .flatMap(StepsSpec::expressions)
-          .forEach(entry -> mentioned.addAll(new SqlText(entry.text()).likelyColumns()));
+          .forEach(entry -> read.addAll(new SqlText(entry.text()).likelyColumns()));
+      mentioned.addAll(read);
       for (String sent : mentioned) {
         String name = renamed(sent);
         if (!lineage.keeps(name) && !lineage.reads(name)) {
@@ -123,6 +145,11 @@ public final class HiddenColumns {
       String name = renamed(sent);
       boolean shown = names.stores(name) || table.key().stream().anyMatch(name::equalsIgnoreCase);
       return !shown || !lineage.keeps(name) || misspellings.meantBy(name).isPresent();
+    }
+
+    boolean uses(String sent) {
+      String name = renamed(sent);
+      return (names.stores(name) || read.contains(name)) && !overwritten.contains(sent);
     }
 
     boolean picks(Envelope envelope) {

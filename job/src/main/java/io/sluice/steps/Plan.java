@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param answered the slots whose final values depend on a look-up
  * @param identity the slots of the key and the version
+ * @param key the slots of the key alone
  * @param patch whether a column that a change leaves out must stay as it is
  * @param watched the names that no schema vouches for
  * @param leaks warnings of columns that are masked and yet stored, as {@code include} asks
@@ -24,6 +25,7 @@ record Plan(
     List<Formula> filters,
     List<Formula> deletes,
     List<Integer> identity,
+    List<Integer> key,
     boolean patch,
     List<Sightings.Watched> watched,
     Misspellings misspellings,
@@ -37,7 +39,6 @@ record Plan(
    * @param type the conversion that the file asks for, of the value that was sent
    * @param fact where the value comes from, if not from a column
    * @param isRead whether anything uses the value that was sent
-   * @param identifies whether the key or the version depends on the value that was sent
    * @param isComputed whether a computed value takes its place
    */
   record Slot(
@@ -45,7 +46,6 @@ record Plan(
       @Nullable Conversion type,
       @Nullable Fact fact,
       boolean isRead,
-      boolean identifies,
       boolean isComputed)
       implements Serializable {}
 
@@ -62,6 +62,6 @@ record Plan(
     }
   }
 
-  /** A computed column, and whether the key or the version depends on it. */
-  record Compute(int slot, Formula formula, boolean identifies) implements Serializable {}
+  /** A computed column. */
+  record Compute(int slot, Formula formula) implements Serializable {}
 }

@@ -82,7 +82,6 @@ final class PlanBuilder implements Formulas.Scope {
     each(StepsSpec::exclude, entry -> requireUnlessComputed(entry.column(), "exclude", entry));
     List<Integer> identity = table.identity().stream().map(this::slot).distinct().toList();
 
-    Set<Integer> identifying = new HashSet<>(identity);
     Set<Integer> read = new HashSet<>(identity);
     IntStream.range(0, slots.size())
         .filter(slot -> columns.names().stores(slots.get(slot)))
@@ -94,10 +93,6 @@ final class PlanBuilder implements Formulas.Scope {
       Plan.Compute compute = computes.get(i);
       read.remove(compute.slot());
       read.addAll(compute.formula().slots());
-      if (identifying.remove(compute.slot())) {
-        identifying.addAll(compute.formula().slots());
-        computes.set(i, new Plan.Compute(compute.slot(), compute.formula(), true));
-      }
     }
     lookups.forEach(lookup -> read.addAll(lookup.by()));
     Set<Integer> answered = answered(lookups, computes);
@@ -111,7 +106,6 @@ final class PlanBuilder implements Formulas.Scope {
               types.get(name),
               facts.get(slot),
               read.contains(slot),
-              identifying.contains(slot),
               replaced.contains(name)));
     }
     boolean patch = table.mode() == TableSpec.Mode.PATCH;
@@ -124,6 +118,7 @@ final class PlanBuilder implements Formulas.Scope {
         filters,
         deletes,
         identity,
+        table.key().stream().map(this::slot).toList(),
         patch,
         watched,
         columns.hasSchema()
@@ -183,7 +178,7 @@ final class PlanBuilder implements Formulas.Scope {
     Formula formula = formula(entry, label, planned);
     boolean onlyNull = planned.result().getLogicalType().is(LogicalTypeRoot.NULL);
     computed.put(entry.column(), onlyNull ? DataTypes.STRING() : planned.result());
-    return new Plan.Compute(slot(entry.column()), formula, false);
+    return new Plan.Compute(slot(entry.column()), formula);
   }
 
   private List<Formula> conditions(Function<StepsSpec, @Nullable Entry> step) {

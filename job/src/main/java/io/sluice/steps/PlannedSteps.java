@@ -32,6 +32,8 @@ final class PlannedSteps implements Steps {
   private static final int NO_SLOT = -1;
 
   private final Plan plan;
+  private final PartialPlan identity;
+  private final PartialPlan key;
   private final Input input;
   private final Sightings sightings;
   private final Slots slots;
@@ -66,6 +68,8 @@ final class PlannedSteps implements Steps {
       ClassLoader loader,
       Function<LookupSpec, Asker> askers) {
     this.plan = plan;
+    this.identity = PartialPlan.of(plan.computes(), plan.identity());
+    this.key = PartialPlan.of(plan.computes(), plan.key());
     this.input = input;
     this.sightings = sightings;
     this.slots = new Slots(plan.slots());
@@ -184,24 +188,33 @@ final class PlannedSteps implements Steps {
 
   @Override
   public Row identity(Event event, Row row) throws BadRecord {
+    return run(identity, event, row);
+  }
+
+  @Override
+  public Row key(Event event, Row row) throws BadRecord {
+    return run(key, event, row);
+  }
+
+  private Row run(PartialPlan part, Event event, Row row) throws BadRecord {
     slots.clear();
     for (int place = 0; place < row.size(); place++) {
       Column column = column(row, place);
-      if (column.identifies()) {
+      if (column.slot() != NO_SLOT && part.inputs().get(column.slot())) {
         take(column, row.value(place));
       }
     }
     takeFacts(event);
     for (int i = 0; i < computes.size(); i++) {
-      if (plan.computes().get(i).identifies()) {
+      if (part.computes().get(i)) {
         compute(i);
       }
     }
-    Row identity = new Row(plan.identity().size());
-    for (int slot : plan.identity()) {
-      addTo(identity, slot);
+    Row result = new Row(part.outputs().size());
+    for (int slot : part.outputs()) {
+      addTo(result, slot);
     }
-    return identity;
+    return result;
   }
 
   @Override
@@ -280,7 +293,7 @@ final class PlannedSteps implements Steps {
     if (slot.fact() != null) {
       return new Column(name, NO_SLOT, stores(name) && !slot.isComputed(), false, true);
     }
-    return new Column(name, place, slot.isRead(), slot.identifies(), !slot.isComputed());
+    return new Column(name, place, slot.isRead(), identity.inputs().get(place), !slot.isComputed());
   }
 
   /** Gives a value its type, and puts it in its slot. */

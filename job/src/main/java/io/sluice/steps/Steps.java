@@ -69,6 +69,11 @@ public interface Steps {
    */
   Row identity(Event event, Row row) throws BadRecord;
 
+  /** Does as {@link #identity} for the key alone, so that a bad version is no obstacle. */
+  default Row key(Event event, Row row) throws BadRecord {
+    return identity(event, row);
+  }
+
   /** Returns whether a filter is false by {@code _table} or its like, whatever the row holds. */
   default boolean rejectsAnyRow(Event event) {
     return false;

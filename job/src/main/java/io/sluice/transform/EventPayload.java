@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.change.BadRecord;
+import io.sluice.change.Digits;
 import io.sluice.change.Event;
 import io.sluice.change.Limits;
 import io.sluice.change.Message;
@@ -19,10 +20,12 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.time.DateTimeException;
+import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.OffsetDateTime;
+import java.time.OffsetTime;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
@@ -38,15 +41,15 @@ import org.jspecify.annotations.Nullable;
  * which the same event can be made again.
  */
 public final class EventPayload {
-  private static final String UNREADABLE = "unreadable";
-  private static final ObjectMapper JSON =
+  static final String UNREADABLE = "unreadable";
+  static final ObjectMapper JSON =
       new ObjectMapper(
           JsonFactory.builder()
               .streamReadConstraints(
                   StreamReadConstraints.builder().maxStringLength(Limits.MESSAGE_BYTES).build())
               .build());
 
-  /** The values of a database's row that are not text. Their words are stored. */
+  /** The values that are not text. Their words are stored. */
   private enum Kind {
     BOOLEAN(Boolean.class, Boolean::valueOf),
     TINYINT(Byte.class, Byte::valueOf),
@@ -60,7 +63,10 @@ public final class EventPayload {
     DATE(LocalDate.class, LocalDate::parse),
     TIME(LocalTime.class, LocalTime::parse),
     DATETIME(LocalDateTime.class, LocalDateTime::parse),
-    DATETIMEOFFSET(OffsetDateTime.class, OffsetDateTime::parse);
+    DATETIMEOFFSET(OffsetDateTime.class, OffsetDateTime::parse),
+    TIMEOFFSET(OffsetTime.class, OffsetTime::parse),
+    INSTANT(Instant.class, Instant::parse),
+    NUMBER(Digits.class, Digits::new);
 
     private final Class<?> type;
 
@@ -79,11 +85,16 @@ public final class EventPayload {
 
   private EventPayload() {}
 
-  static Message of(Event event) {
+  /** Returns the record that a letter of an event holds. */
+  public static Message of(Event event) {
     Supplier<Message> sent = event.sent();
     if (sent != null) {
       return sent.get();
     }
+    return new Message(event.origin(), event.time(), null, List.of(), bytes(json(event)));
+  }
+
+  static ObjectNode json(Event event) {
     ObjectNode json = JSON.createObjectNode().put("op", event.op().word());
     ObjectNode types = JSON.createObjectNode();
     fill(json.putObject("row"), types, event.row());
@@ -93,16 +104,19 @@ public final class EventPayload {
     }
     json.set("types", types);
     event.primaryKey().forEach(json.putArray("primary_key")::add);
+    return json;
+  }
+
+  static byte[] bytes(JsonNode json) {
     try {
       // Written as bytes, half a surrogate pair is escaped, and so is kept.
-      return new Message(
-          event.origin(), event.time(), null, List.of(), JSON.writeValueAsBytes(json));
+      return JSON.writeValueAsBytes(json);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
-  private static void fill(ObjectNode json, ObjectNode types, Row row) {
+  static void fill(ObjectNode json, ObjectNode types, Row row) {
     for (int column = 0; column < row.size(); column++) {
       String name = row.name(column);
       Object value = row.value(column);
@@ -114,19 +128,29 @@ public final class EventPayload {
         json.putObject(name).put("unavailable", true);
       } else {
         Kind.of(value).ifPresent(kind -> types.put(name, kind.name().toLowerCase(Locale.ROOT)));
-        json.put(
-            name,
-            value instanceof byte[] bytes
-                ? Base64.getEncoder().encodeToString(bytes)
-                : value.toString());
+        json.put(name, text(value));
       }
     }
+  }
+
+  static String text(Object value) {
+    if (value instanceof byte[] bytes) {
+      return Base64.getEncoder().encodeToString(bytes);
+    }
+    return value instanceof Digits digits ? digits.text() : value.toString();
   }
 
   /** Makes the event of a letter from a database again. */
   public static Event eventOf(Message letter, String place) throws BadRecord {
     try {
-      JsonNode json = JSON.readTree(requireNonNullElse(letter.value(), new byte[0]));
+      return eventOf(JSON.readTree(requireNonNullElse(letter.value(), new byte[0])), letter, place);
+    } catch (IOException e) {
+      throw damaged();
+    }
+  }
+
+  static Event eventOf(JsonNode json, Message letter, String place) throws BadRecord {
+    try {
       JsonNode types = json.required("types");
       List<String> primaryKey = new ArrayList<>();
       json.required("primary_key").forEach(name -> primaryKey.add(name.asText()));
@@ -139,9 +163,13 @@ public final class EventPayload {
           place,
           letter.time(),
           null);
-    } catch (IOException | IllegalArgumentException | DateTimeException e) {
-      throw new BadRecord("the payload is not a database's row as Sluice stores it");
+    } catch (IllegalArgumentException | DateTimeException e) {
+      throw damaged();
     }
+  }
+
+  private static BadRecord damaged() {
+    return new BadRecord("the payload is not a database's row as Sluice stores it");
   }
 
   private static Row row(JsonNode json, JsonNode types) {

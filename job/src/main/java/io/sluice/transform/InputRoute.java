@@ -47,6 +47,7 @@ final class InputRoute {
   private final Stamps stamps;
   private final Owners owners;
   private final SourceRows sourceRows;
+  private final LetterProtector protector;
   private final Counters.Tally tally;
 
   InputRoute(
@@ -55,7 +56,9 @@ final class InputRoute {
       Input input,
       List<DeclaredColumn> declared,
       Steps steps,
+      LetterProtector protector,
       Counters counters) {
+    this.protector = protector;
     this.tableIndex = tableIndex;
     this.inputIndex = table.inputs().indexOf(input);
     this.table = table;
@@ -111,10 +114,13 @@ final class InputRoute {
     emit(event, () -> put(event, answers, former, moves), out);
   }
 
-  /** If the steps fail on the new key or version, the row may not have moved, and so it stays. */
+  /** The steps made the former key, so if they fail on the new one, its columns have changed. */
   private boolean leaves(Event event, Row former) {
-    Row current = identityIfAny(event, event.row());
-    return current != null && key.isGivenUp(former, current);
+    try {
+      return key.isGivenUp(former, steps.key(event, event.row()));
+    } catch (BadRecord noKey) {
+      return key.isIn(former);
+    }
   }
 
   void tombstone(Message message, Row sentKey, Consumer<Item> out) {
@@ -311,6 +317,17 @@ final class InputRoute {
   }
 
   private DeadLetter letter(String reason, Event event) {
-    return new DeadLetter(reason, EventPayload.of(event), event.place(), List.of(table.name()));
+    DeadLetter letter =
+        new DeadLetter(reason, EventPayload.of(event), event.place(), List.of(table.name()));
+    return protector.protect(letter, event, table, () -> rowKeyIfAny(event));
+  }
+
+  /** Returns the row key of an event's row, if the steps can make it. */
+  byte @Nullable [] rowKeyIfAny(Event event) {
+    try {
+      return key.rowKey(steps.key(event, event.row()));
+    } catch (BadRecord none) {
+      return null;
+    }
   }
 }

@@ -3,17 +3,20 @@ package io.sluice.transform;
 import static java.util.Objects.requireNonNull;
 
 import io.sluice.change.Count;
+import io.sluice.change.Counters;
 import io.sluice.change.DeadLetter;
 import io.sluice.change.Envelope;
 import io.sluice.change.Event;
 import io.sluice.change.Item;
 import io.sluice.change.Message;
+import io.sluice.change.Op;
 import io.sluice.change.Row;
 import io.sluice.lookup.Askers;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -24,13 +27,34 @@ public final class Router implements AutoCloseable {
 
   private final List<TableRoute> tables;
   private final Askers askers;
+
+  /** Null if it only decodes. */
+  private final @Nullable LetterProtector protector;
+
   private final Map<String, Boolean> needed = new HashMap<>();
 
   private Consumer<Event> observer = event -> {};
 
-  Router(List<TableRoute> tables, Askers askers) {
+  Router(List<TableRoute> tables, Askers askers, @Nullable LetterProtector protector) {
+    this.protector = protector;
     this.tables = tables;
     this.askers = askers;
+  }
+
+  /**
+   * Returns a router that only decodes: it shows every event, with all its columns, and emits what
+   * cannot be decoded as a letter in clear for no table.
+   */
+  public static Router decoding(Consumer<Event> observer) {
+    Router router = new Router(List.of(), new Askers(Set.of(), false, Counters.NONE), null);
+    router.observe(observer);
+    return router;
+  }
+
+  /** Returns the row key that its first table gives an event, if the steps can make it. */
+  public byte @Nullable [] rowKey(Event event) {
+    InputRoute input = tables.get(0).inputFor(event.envelope());
+    return input == null ? null : input.rowKeyIfAny(event);
   }
 
   /** Shows each event to the observer from now on, also those that no table takes. */
@@ -57,6 +81,18 @@ public final class Router implements AutoCloseable {
    * @param key the key columns, or one unnamed value under {@link Row#UNNAMED}
    */
   public void tombstone(Message message, Row key, Consumer<Item> out) {
+    if (protector == null) {
+      observer.accept(
+          new Event(
+              Op.DELETE,
+              key,
+              null,
+              List.of(),
+              message.origin(),
+              "",
+              message.time(),
+              () -> message));
+    }
     tables.forEach(table -> requireNonNull(table.inputFor(null)).tombstone(message, key, out));
   }
 
@@ -81,8 +117,11 @@ public final class Router implements AutoCloseable {
         names.add(table.name());
       }
     }
-    if (!names.isEmpty()) {
-      out.accept(new DeadLetter(reason, message, place, names));
+    DeadLetter letter = new DeadLetter(reason, message, place, names);
+    if (protector == null) {
+      out.accept(letter);
+    } else if (!names.isEmpty()) {
+      out.accept(protector.protect(letter, envelope));
     }
   }
 
@@ -93,7 +132,7 @@ public final class Router implements AutoCloseable {
 
   /** Returns whether any table takes the changes of that database table. */
   public boolean picks(Envelope envelope) {
-    return tables.stream().anyMatch(table -> table.inputFor(envelope) != null);
+    return protector == null || tables.stream().anyMatch(table -> table.inputFor(envelope) != null);
   }
 
   /** Counts a change that no table picks. */
@@ -107,7 +146,10 @@ public final class Router implements AutoCloseable {
     if (known != null) {
       return known;
     }
-    boolean needs = tables.stream().anyMatch(table -> table.needs(column));
+    boolean needs =
+        protector == null
+            || protector.needs(column)
+            || tables.stream().anyMatch(table -> table.needs(column));
     if (needed.size() < MOST_REMEMBERED_NAMES && column.length() <= LONGEST_REMEMBERED_NAME) {
       needed.put(column, needs);
     }

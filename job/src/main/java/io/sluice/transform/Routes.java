@@ -36,6 +36,8 @@ public record Routes(
 
   private Router open(Counters counters, Askers askers) {
     List<TableRoute> tables = new ArrayList<>();
+    LetterProtector protector =
+        new LetterProtector(pipeline, feed, declared.getOrDefault(feed, List.of()));
     for (TableSpec table : pipeline.tablesOf(feed)) {
       List<DeclaredColumn> columns =
           table.inputs().stream()
@@ -54,10 +56,11 @@ public record Routes(
                           input,
                           columns,
                           steps.open(table, input, counters, askers::of),
+                          protector,
                           counters))
               .toList();
       tables.add(new TableRoute(table.name(), inputs, counters));
     }
-    return new Router(tables, askers);
+    return new Router(tables, askers, protector);
   }
 }

@@ -60,6 +60,6 @@ record Verdict(
         conflict,
         state,
         rewrites,
-        new DeadLetter(reason, sent.message(), sent.place(), sent.tables()));
+        new DeadLetter(reason, sent.message(), sent.place(), sent.tables(), sent.form()));
   }
 }

@@ -8,6 +8,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.apache.hadoop.hbase.Cell;
+import org.apache.hadoop.hbase.CellUtil;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.Admin;
 import org.apache.hadoop.hbase.client.CompactionState;
@@ -101,5 +103,25 @@ public final class HBaseRows {
   /** The connection's admin holds nothing that needs closing. */
   public static Admin admin() {
     return unchecked(() -> Services.hbase().getAdmin());
+  }
+
+  /** Returns the row key and the value of every version of every cell, deleted or not. */
+  public static String raw(String table) {
+    return unchecked(
+        () -> {
+          StringBuilder text = new StringBuilder();
+          try (var open = Services.hbase().getTable(TableName.valueOf(table));
+              var rows = open.getScanner(new Scan().setRaw(true).readAllVersions())) {
+            for (Result row : rows) {
+              for (Cell cell : row.rawCells()) {
+                text.append(Bytes.toString(row.getRow()))
+                    .append(' ')
+                    .append(Bytes.toString(CellUtil.cloneValue(cell)))
+                    .append('\n');
+              }
+            }
+          }
+          return text.toString();
+        });
   }
 }

@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.CellBuilderFactory;
 import org.apache.hadoop.hbase.CellBuilderType;
@@ -71,9 +72,14 @@ final class RawTables {
   }
 
   static void load(String namespace, Path file) throws IOException {
+    load(namespace, file, table -> true);
+  }
+
+  static void load(String namespace, Path file, Predicate<String> wanted) throws IOException {
     Admin admin = HBaseRows.admin();
     admin.createNamespace(NamespaceDescriptor.create(namespace).build());
     Map<String, Raw> tables = new ObjectMapper().readValue(file.toFile(), new TypeReference<>() {});
+    tables.keySet().removeIf(wanted.negate());
     for (Map.Entry<String, Raw> entry : tables.entrySet()) {
       TableName name = TableName.valueOf(namespace, entry.getKey());
       admin.createTable(descriptor(name, entry.getValue()));

@@ -5,6 +5,7 @@ import io.sluice.status.collect.Checkpoints;
 import io.sluice.status.collect.Job;
 import io.sluice.status.collect.Observation;
 import io.sluice.status.collect.Span;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -52,7 +53,7 @@ public record Status(
   }
 
   /** Adds the tables that need a reload, given the warning for each by its name. */
-  public Status with(Map<String, String> incomplete) {
+  public Status with(Map<String, String> incomplete, List<String> ofLetters) {
     return new Status(
         job,
         windowSeconds,
@@ -62,7 +63,7 @@ public record Status(
         tasks,
         sink,
         checkpoints,
-        Stream.concat(incomplete.values().stream(), warnings.stream()).toList(),
+        Stream.of(incomplete.values(), warnings, ofLetters).flatMap(Collection::stream).toList(),
         List.copyOf(incomplete.keySet()));
   }
 

@@ -1,0 +1,169 @@
+package io.sluice.letters;
+
+import io.sluice.change.BadRecord;
+import io.sluice.change.DeadLetter;
+import io.sluice.change.Event;
+import io.sluice.change.Message;
+import io.sluice.config.KafkaSpec;
+import io.sluice.config.Pipeline;
+import io.sluice.config.TableSpec;
+import io.sluice.deadletter.LetterFilter;
+import io.sluice.deadletter.StoredLetter;
+import io.sluice.format.Format;
+import io.sluice.mend.SingleTable;
+import io.sluice.transform.EventPayload;
+import io.sluice.transform.LetterProtector;
+import io.sluice.transform.Router;
+import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.hadoop.hbase.client.AsyncConnection;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes stored letters what the job would store with the file as it is now. A letter is removed
+ * only after its replacement is in HBase, so it may be cut off and repeated.
+ */
+public final class Redaction {
+  private final Pipeline pipeline;
+  private final LetterTable letters;
+  private final Map<String, LetterProtector> protectors = new HashMap<>();
+  private final Map<String, MessageParts> decoders = new HashMap<>();
+  private final Map<List<String>, Router> routers = new HashMap<>();
+  private final Map<Outcome, Long> outcomes = new EnumMap<>(Outcome.class);
+
+  /** What became of a letter. */
+  public enum Outcome {
+    REDACTED,
+    ENCRYPTED,
+    /** It held no hidden value in clear. */
+    UNCHANGED,
+    /**
+     * It is in clear, and the file has no table that reads its source, so nothing says what to
+     * hide.
+     */
+    SKIPPED
+  }
+
+  public Redaction(AsyncConnection connection, Pipeline pipeline) {
+    pipeline.onError().requireKey();
+    this.pipeline = pipeline;
+    this.letters = new LetterTable(connection, pipeline);
+  }
+
+  public Map<Outcome, Long> run(LetterFilter filter) {
+    // The scan may meet a replacement, which is not to be counted again.
+    long[] total = {0};
+    letters.forEach(filter, letter -> total[0]++);
+    try {
+      letters.forEachBatch(filter, this::redact);
+    } finally {
+      routers.values().forEach(Router::close);
+    }
+    long others = outcomes.values().stream().mapToLong(Long::longValue).sum();
+    outcomes.put(Outcome.UNCHANGED, Math.max(0, total[0] - others));
+    return outcomes;
+  }
+
+  private void redact(List<LetterTable.Whole> batch) {
+    Map<StoredLetter, DeadLetter> replacements = new LinkedHashMap<>();
+    for (LetterTable.Whole whole : batch) {
+      if (whole.letter().form() == DeadLetter.Form.ENCRYPTED) {
+        continue;
+      }
+      Optional<RecordRestorer.Route> route = route(whole.letter());
+      if (route.isPresent()) {
+        protect(whole, route.get()).ifPresent(letter -> replacements.put(whole.letter(), letter));
+      } else if (whole.letter().form() == DeadLetter.Form.CLEAR) {
+        outcomes.merge(Outcome.SKIPPED, 1L, Long::sum);
+      }
+    }
+    letters.replace(replacements);
+    for (DeadLetter letter : replacements.values()) {
+      boolean encrypted = letter.form() == DeadLetter.Form.ENCRYPTED;
+      outcomes.merge(encrypted ? Outcome.ENCRYPTED : Outcome.REDACTED, 1L, Long::sum);
+    }
+  }
+
+  /**
+   * A letter outlives its table's entry in the file, and other tables may still hide its values.
+   */
+  private Optional<RecordRestorer.Route> route(StoredLetter letter) {
+    return RecordRestorer.Route.of(pipeline, letter)
+        .or(
+            () ->
+                pipeline.tables().stream()
+                    .flatMap(
+                        table ->
+                            LetterDecoder.inputOf(table, letter).stream()
+                                .map(input -> new RecordRestorer.Route(table, input)))
+                    .findFirst());
+  }
+
+  /** Returns a letter's replacement, unless it needs none. */
+  private Optional<DeadLetter> protect(LetterTable.Whole whole, RecordRestorer.Route route) {
+    StoredLetter stored = whole.letter();
+    Message message = LetterDecoder.message(route.input(), stored, whole.body());
+    DeadLetter letter =
+        new DeadLetter(stored.reason(), message, stored.place(), stored.tables(), stored.form());
+    LetterProtector protector = protector(route);
+    DeadLetter result;
+    if (whole.body().isCopy()) {
+      result = protector.protectAgain(letter, route.table());
+    } else {
+      // A cut record may still decode, and must not pass for a whole one.
+      Event event = whole.body().isCut() ? null : event(letter, route);
+      result =
+          event == null
+              ? protector.protect(letter, null)
+              : protector.protect(letter, event, route.table(), () -> router(route).rowKey(event));
+    }
+    boolean same =
+        result.form() == letter.form()
+            && result.reason().equals(letter.reason())
+            && Arrays.equals(result.message().value(), message.value());
+    return same ? Optional.empty() : Optional.of(result);
+  }
+
+  /** Returns the one event of a letter that is for one table. */
+  private @Nullable Event event(DeadLetter letter, RecordRestorer.Route route) {
+    if (route.input().source() instanceof KafkaSpec source) {
+      Message sent = letter.message();
+      // A Kafka key says nothing of one row among several, and the job did not read it either.
+      byte[] key = letter.place().isEmpty() ? sent.key() : null;
+      List<MessageParts.Part> parts =
+          decoders
+              .computeIfAbsent(source.name(), name -> new MessageParts(source))
+              .of(new Message(sent.origin(), sent.time(), key, sent.headers(), sent.value()));
+      return parts.size() == 1 && letter.tables().size() == 1 ? parts.get(0).event() : null;
+    }
+    try {
+      return EventPayload.eventOf(letter.message(), "");
+    } catch (BadRecord damaged) {
+      return null;
+    }
+  }
+
+  private LetterProtector protector(RecordRestorer.Route route) {
+    return protectors.computeIfAbsent(
+        route.input().feed(),
+        feed ->
+            new LetterProtector(
+                pipeline,
+                feed,
+                route.input().source() instanceof KafkaSpec source
+                    ? Format.of(source).columns()
+                    : List.of()));
+  }
+
+  private Router router(RecordRestorer.Route route) {
+    TableSpec table = route.table();
+    return routers.computeIfAbsent(
+        List.of(table.name(), route.input().feed()),
+        it -> SingleTable.open(pipeline, table).router(route.input().feed()));
+  }
+}

@@ -1,0 +1,69 @@
+package io.sluice.letters;
+
+import io.sluice.change.Event;
+import io.sluice.change.Message;
+import io.sluice.config.KafkaSpec;
+import io.sluice.deadletter.LetterBody;
+import io.sluice.deadletter.StoredLetter;
+import io.sluice.source.kafka.RecordFinder;
+import io.sluice.transform.RedactedCopy;
+import java.util.Optional;
+
+/** Reads the records of one Kafka source's redacted letters again. */
+final class TopicRecords implements AutoCloseable {
+  private final KafkaSpec source;
+  private final RecordFinder finder;
+  private final MessageParts parts;
+
+  /** Where a letter's record was. */
+  record Address(String topic, int partition, long offset) {
+    static Address of(StoredLetter letter) {
+      String[] log = LogOrder.log(letter.origin()).split("/", -1);
+      return new Address(
+          log[1], Integer.parseInt(log[2]), Long.parseLong(LogOrder.position(letter.origin())));
+    }
+  }
+
+  TopicRecords(KafkaSpec source) {
+    this.source = source;
+    this.parts = new MessageParts(source);
+    this.finder = new RecordFinder(source);
+  }
+
+  Restored restore(StoredLetter letter, RedactedCopy copy) {
+    Address at = Address.of(letter);
+    Message record = finder.read(at.topic(), at.partition(), at.offset()).orElse(null);
+    if (record == null) {
+      return Restored.missing(
+          "the letter lacks its hidden values, and topic %s no longer has the record; send the record again and discard the letter, and set on-error.key to keep later letters whole"
+              .formatted(at.topic()));
+    }
+    Optional<MessageParts.Part> part =
+        Math.max(-1, record.time()) == letter.time()
+            ? parts.at(record, letter.place()).filter(found -> isSame(found, copy))
+            : Optional.empty();
+    if (part.isEmpty()) {
+      return Restored.missing(
+          "the letter lacks its hidden values, and topic %s no longer has the record: another is at its offset, so the topic may have been made again; send the record again and discard the letter"
+              .formatted(at.topic()));
+    }
+    Message message = part.get().message();
+    return Restored.of(
+        Restored.From.SOURCE,
+        new LetterBody(message.key(), message.headers(), message.value(), false));
+  }
+
+  /** A hash of the record would give its hidden values away to whoever guesses them. */
+  private boolean isSame(MessageParts.Part part, RedactedCopy copy) {
+    if (!copy.isDecodedAs(source)) {
+      return !part.place().isEmpty() || copy.hasSizeOf(part.message());
+    }
+    Event event = part.event();
+    return copy.hasSizeOf(part.message()) && (event == null || copy.agreesWith(event));
+  }
+
+  @Override
+  public void close() {
+    finder.close();
+  }
+}

@@ -1,0 +1,215 @@
+package io.sluice.transform;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.sluice.change.DeadLetter;
+import io.sluice.change.DeadLetter.Form;
+import io.sluice.change.DeclaredColumn;
+import io.sluice.change.Envelope;
+import io.sluice.change.Event;
+import io.sluice.change.Limits;
+import io.sluice.change.Message;
+import io.sluice.change.Row;
+import io.sluice.config.EncryptionKey;
+import io.sluice.config.KafkaSpec;
+import io.sluice.config.Pipeline;
+import io.sluice.config.SourceSpec;
+import io.sluice.config.TableSpec;
+import io.sluice.config.VersionSpec;
+import io.sluice.deadletter.LetterCipher;
+import io.sluice.deadletter.Reasons;
+import io.sluice.steps.HiddenColumns;
+import java.nio.charset.Charset;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.commons.lang3.ArrayUtils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes the hidden values out of one feed's dead letters, or encrypts them. It runs where a letter
+ * is made, so that no later operator, log line or error has them. Not for several threads.
+ */
+public final class LetterProtector {
+  /** A snapshot's rows are told apart by their primary key, unless that is hidden. */
+  private static final String HIDDEN_PLACE = "*";
+
+  private final Pipeline pipeline;
+  private final SourceSpec source;
+  private final HiddenColumns hidden;
+  private final Set<String> overwritten;
+  private final Set<String> declared = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+  private final @Nullable EncryptionKey key;
+
+  /** Finds a hidden column's name as a field of nested JSON. */
+  private final Pattern nestedField;
+
+  private @Nullable LetterCipher cipher;
+
+  /**
+   * The pipeline file must have a table that reads the feed.
+   *
+   * @param columns those that the feed declares, which a message need not name
+   */
+  public LetterProtector(Pipeline pipeline, String feed, List<DeclaredColumn> columns) {
+    columns.forEach(column -> declared.add(column.name()));
+    this.pipeline = pipeline;
+    this.source =
+        pipeline.allTables().stream()
+            .flatMap(table -> table.inputs().stream())
+            .filter(input -> input.feed().equals(feed))
+            .findFirst()
+            .orElseThrow()
+            .source();
+    this.hidden = HiddenColumns.of(pipeline, feed);
+    this.overwritten = hidden.overwritten();
+    this.key = pipeline.onError().key();
+    // The first choice never matches, and stands in for an empty list.
+    this.nestedField =
+        Pattern.compile(
+            hidden.mentioned().stream()
+                .filter(name -> hidden.hides(name) && !overwritten.contains(name))
+                .map(name -> "|" + Pattern.quote(name))
+                .collect(Collectors.joining("", "(?iu)\"(?:(?!)", ")\\\\*\"\\s*:")));
+  }
+
+  /** Returns whether it must see a column that no table uses, to know that the record has it. */
+  boolean needs(String column) {
+    return overwritten.contains(column);
+  }
+
+  /** Protects the letter of a record that gave no event. */
+  public DeadLetter protect(DeadLetter letter, @Nullable Envelope envelope) {
+    Message message = letter.message();
+    Charset charset = source instanceof KafkaSpec topic ? Charset.forName(topic.charset()) : UTF_8;
+    List<String> texts =
+        List.of(
+            new String(ArrayUtils.nullToEmpty(message.value()), charset),
+            new String(ArrayUtils.nullToEmpty(message.key()), charset));
+    boolean hides = !hidden.of(envelope).isEmpty() || mayHaveOverwritten(texts.get(0));
+    if (!hides && key == null) {
+      return letter;
+    }
+    String reason =
+        hides
+            ? ReasonRedactor.without(letter.reason(), texts, hidden.mentioned())
+            : letter.reason();
+    String place =
+        source instanceof KafkaSpec || letter.place().isEmpty() ? letter.place() : HIDDEN_PLACE;
+    return seal(letter, reason, place, RedactedCopy.empty(message, source), Form.INCOMPLETE);
+  }
+
+  private boolean mayHaveOverwritten(String text) {
+    String lower = text.toLowerCase(Locale.ROOT);
+    return overwritten.stream()
+        .anyMatch(name -> lower.contains(name.toLowerCase(Locale.ROOT)) || declared.contains(name));
+  }
+
+  /**
+   * Protects the letter of an event, which is for one table.
+   *
+   * @param rowKey gives the event's row key in that table, if the steps can make it
+   */
+  public DeadLetter protect(
+      DeadLetter letter, Event event, TableSpec table, Supplier<byte @Nullable []> rowKey) {
+    HiddenColumns ofEvent = hidden.of(event.envelope());
+    boolean hides = !ofEvent.isEmpty() || hasAny(event.row(), ofEvent.overwritten());
+    if (!hides && key == null) {
+      return letter;
+    }
+    RedactedCopy copy = RedactedCopy.of(event, letter.message(), source, table, ofEvent.of(table));
+    String reason = hides ? redact(copy, letter.reason(), table) : letter.reason();
+    boolean lacksLocator = copy.hidesPrimaryKey() || event.origin().isBackfill();
+    if (lacksLocator && !(source instanceof KafkaSpec) && !hidesKey(table)) {
+      copy.setRowKey(rowKey.get());
+    }
+    return seal(letter, reason, place(letter, copy), copy, form(copy, table));
+  }
+
+  /** Applies the file as it is now to a letter that an earlier file has redacted. */
+  public DeadLetter protectAgain(DeadLetter letter, TableSpec table) {
+    RedactedCopy copy = RedactedCopy.parse(letter.message().value());
+    if (!copy.hasRow()) {
+      return letter;
+    }
+    String reason = redact(copy, letter.reason(), table);
+    if (hidesKey(table)) {
+      copy.setRowKey(null);
+    }
+    return with(letter, reason, place(letter, copy), copy.bytes(), form(copy, table));
+  }
+
+  private static boolean hasAny(Row row, Set<String> names) {
+    return IntStream.range(0, row.size()).mapToObj(row::name).anyMatch(names::contains);
+  }
+
+  private boolean hidesKey(TableSpec table) {
+    return table.key().stream().anyMatch(column -> hidden.reaches(table, column));
+  }
+
+  /** Removes the copy's hidden values, and returns the reason without them. */
+  private String redact(RedactedCopy copy, String reason, TableSpec table) {
+    HiddenColumns ofCopy = hidden.of(copy.envelope());
+    List<String> values =
+        copy.hide(
+            (column, text) ->
+                column.equals(Row.UNNAMED)
+                    ? ofCopy.hidesSourceOfKey(table)
+                    // An envelope that is read in the wrong format has its row in one column.
+                    : ofCopy.hides(column) || nestedField.matcher(text).find());
+    VersionSpec version = table.version();
+    // A version is shown as it was understood, which may not be how it was sent.
+    boolean showsVersion =
+        version != null
+            && ofCopy.reaches(table, version.column())
+            && reason.contains("version column " + version.column());
+    return showsVersion
+        ? Reasons.pattern(reason)
+        : ReasonRedactor.without(reason, values, hidden.mentioned());
+  }
+
+  private String place(DeadLetter letter, RedactedCopy copy) {
+    return copy.hidesPrimaryKey() && !(source instanceof KafkaSpec) && !letter.place().isEmpty()
+        ? HIDDEN_PLACE
+        : letter.place();
+  }
+
+  private Form form(RedactedCopy copy, TableSpec table) {
+    return copy.isEnoughFor(hidden.of(table), source) ? Form.REDACTED : Form.INCOMPLETE;
+  }
+
+  /** Encrypts the record if there is a key, and if the result can be stored whole. */
+  private DeadLetter seal(
+      DeadLetter letter, String reason, String place, RedactedCopy copy, Form form) {
+    if (key != null && key.secret() != null) {
+      if (cipher == null) {
+        cipher = new LetterCipher(key.require(), pipeline.name());
+      }
+      byte[] sealed = cipher.encrypt(letter.message());
+      if (sealed.length <= Limits.MESSAGE_BYTES) {
+        return with(letter, reason, place, sealed, Form.ENCRYPTED);
+      }
+    }
+    byte[] bytes = copy.bytes();
+    return key == null && bytes.length <= Limits.MESSAGE_BYTES
+        ? with(letter, reason, place, bytes, form)
+        : with(
+            letter,
+            reason,
+            place,
+            RedactedCopy.empty(letter.message(), source).bytes(),
+            Form.INCOMPLETE);
+  }
+
+  private static DeadLetter with(
+      DeadLetter letter, String reason, String place, byte[] payload, Form form) {
+    Message sent = letter.message();
+    Message stored = new Message(sent.origin(), sent.time(), null, List.of(), payload);
+    return new DeadLetter(reason, stored, place, letter.tables(), form);
+  }
+}

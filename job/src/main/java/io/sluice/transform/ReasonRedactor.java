@@ -1,0 +1,61 @@
+package io.sluice.transform;
+
+import io.sluice.deadletter.Reasons;
+import java.util.Collection;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
+
+/** Takes hidden values out of a dead letter's reason, which logs and commands show. */
+final class ReasonRedactor {
+  /** A shorter value is found in ordinary words and numbers, and is removed only where quoted. */
+  private static final int SHORTEST_VALUE = 4;
+
+  /** No reason holds a longer one whole. */
+  private static final int LONGEST_VALUE = 1000;
+
+  /** How Jackson describes a character of the message. */
+  private static final Pattern CHARACTER =
+      Pattern.compile("(?s) ?(?:\\('.' \\(code [^)]*\\)\\)|'.' \\(code [^)]*\\))");
+
+  private ReasonRedactor() {}
+
+  /**
+   * Removes those values, and each quotation of a part of one.
+   *
+   * @param columns names that may be quoted although a value holds them too
+   */
+  static String without(String reason, Collection<String> values, Set<String> columns) {
+    String redacted =
+        Reasons.QUOTED
+            .matcher(CHARACTER.matcher(reason).replaceAll(""))
+            .replaceAll(
+                quoted -> {
+                  String text = quoted.group().substring(1, quoted.group().length() - 1);
+                  return !columns.contains(text) && isPartOf(values, text)
+                      ? "'*'"
+                      : Matcher.quoteReplacement(quoted.group());
+                });
+    for (String value : values) {
+      String text = value.strip();
+      if (text.length() >= SHORTEST_VALUE && text.length() <= LONGEST_VALUE) {
+        redacted = redacted.replaceAll("(?<!\\p{L})" + Pattern.quote(text) + "(?!\\p{L})", "*");
+      }
+    }
+    return redacted;
+  }
+
+  /** A quotation may be cut short, and a path into a message has the message's names. */
+  private static boolean isPartOf(Collection<String> values, String quoted) {
+    String text = quoted.replaceFirst("\\.\\.\\.$", "");
+    return Stream.of(StringUtils.split(text, '/'))
+        .anyMatch(
+            part ->
+                values.stream()
+                    .anyMatch(
+                        value ->
+                            value.equals(part) || (part.length() > 1 && value.contains(part))));
+  }
+}

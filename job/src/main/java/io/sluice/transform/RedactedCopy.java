@@ -1,0 +1,340 @@
+package io.sluice.transform;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sluice.change.BadRecord;
+import io.sluice.change.Digits;
+import io.sluice.change.Envelope;
+import io.sluice.change.Event;
+import io.sluice.change.Hashes;
+import io.sluice.change.Message;
+import io.sluice.change.Op;
+import io.sluice.change.Relay;
+import io.sluice.change.Row;
+import io.sluice.config.KafkaSpec;
+import io.sluice.config.SourceSpec;
+import io.sluice.config.TableSpec;
+import io.sluice.steps.HiddenColumns;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.BiPredicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a dead letter holds in place of a record with hidden values: the decoded change as JSON,
+ * with {@code {"hidden":true}} for each such value. It is made of the columns that may be shown, so
+ * it is the same for every format, and a record that could not be decoded leaves only its size.
+ */
+public final class RedactedCopy {
+  private static final String HIDDEN = "hidden";
+  private static final String ROW = "row";
+  private static final String BEFORE = "before";
+
+  /** Stands for every column that the file does not name. */
+  private static final String ANY_OTHER = "\0any other";
+
+  /** A Kafka key or a header may repeat a hidden value in any encoding, so neither is kept. */
+  private static final List<String> NEVER_KEPT = List.of("_key", "_headers");
+
+  private final ObjectNode json;
+
+  private RedactedCopy(ObjectNode json) {
+    this.json = json;
+  }
+
+  /** Returns the copy of a record of which nothing may be kept. */
+  static RedactedCopy empty(Message message, SourceSpec source) {
+    ObjectNode json = EventPayload.JSON.createObjectNode();
+    if (source instanceof KafkaSpec topic) {
+      byte[] value = message.value();
+      json.put("bytes", value == null ? -1 : value.length).put("decoding", decoding(topic));
+    }
+    return new RedactedCopy(json);
+  }
+
+  /**
+   * Returns the copy of an event, which still has all of its values.
+   *
+   * @param table what the letter's table reads; the decoder may have skipped the other columns
+   */
+  static RedactedCopy of(
+      Event event, Message message, SourceSpec source, TableSpec spec, HiddenColumns table) {
+    ObjectNode json = EventPayload.json(event).put("time", event.time());
+    json.setAll(empty(message, source).json);
+    Envelope envelope = event.envelope();
+    if (envelope != null) {
+      write(envelope, json.putObject("envelope"));
+    }
+    Set<String> read = names();
+    IntStream.range(0, event.row().size()).mapToObj(event.row()::name).forEach(read::add);
+    table.mentioned().stream().filter(table::uses).forEach(read::add);
+    if (table.uses(ANY_OTHER)) {
+      table.mentioned().stream()
+          .filter(name -> !read.contains(name) && !table.overwritten().contains(name))
+          .forEach(json.putArray("unread")::add);
+    } else {
+      read.forEach(json.putArray("only")::add);
+    }
+    RedactedCopy copy = new RedactedCopy(json);
+    if (!copy.reproduces(event, message)
+        || ((spec.layout().bytes() || spec.layout().bytesByColumn().containsValue(true))
+            && hasTypedDigits(event.row()))) {
+      json.put("inexact", true);
+    }
+    return copy;
+  }
+
+  /** Reads a stored copy. One that is damaged holds nothing. */
+  public static RedactedCopy parse(byte @Nullable [] payload) {
+    try {
+      if (payload != null && EventPayload.JSON.readTree(payload) instanceof ObjectNode json) {
+        return new RedactedCopy(json);
+      }
+    } catch (IOException damaged) {
+      return parse(null);
+    }
+    return new RedactedCopy(EventPayload.JSON.createObjectNode());
+  }
+
+  /** Another format, charset or time zone would have decoded the message to other values. */
+  private static String decoding(KafkaSpec source) {
+    return Long.toHexString(
+        Hashes.of(source.format() + " " + source.charset() + " " + source.timeZone()));
+  }
+
+  private boolean reproduces(Event event, Message message) {
+    try {
+      Event again = event(message);
+      return isSame(event.row(), again.row()) && isSame(event.before(), again.before());
+    } catch (BadRecord e) {
+      return false;
+    }
+  }
+
+  private static boolean isSame(@Nullable Row a, @Nullable Row b) {
+    return a == null || b == null
+        ? a == null && b == null
+        : a.size() == b.size()
+            && IntStream.range(0, a.size())
+                .allMatch(i -> Objects.deepEquals(untyped(a.value(i)), b.value(i)));
+  }
+
+  private static @Nullable Object untyped(@Nullable Object value) {
+    return value instanceof Digits digits ? new Digits(digits.text()) : value;
+  }
+
+  /** The copy keeps a number's digits, and not the type that {@code encoding: bytes} stores. */
+  private static boolean hasTypedDigits(Row row) {
+    return IntStream.range(0, row.size())
+        .anyMatch(i -> row.value(i) instanceof Digits digits && digits.typed() != null);
+  }
+
+  /** Removes the values that the test picks by their column and text, and returns their texts. */
+  List<String> hide(BiPredicate<String, String> test) {
+    List<String> removed = new ArrayList<>();
+    for (JsonNode image : List.of(json.path(ROW), json.path(BEFORE))) {
+      for (Map.Entry<String, JsonNode> column : image.properties()) {
+        JsonNode value = column.getValue();
+        JsonNode text = value.isTextual() ? value : value.path(EventPayload.UNREADABLE);
+        if (text.isTextual() && test.test(column.getKey(), text.asText())) {
+          removed.add(text.asText());
+          column.setValue(json.objectNode().put(HIDDEN, true));
+        }
+      }
+    }
+    return removed;
+  }
+
+  void setRowKey(byte @Nullable [] rowKey) {
+    if (rowKey == null) {
+      json.remove("row_key");
+    } else {
+      json.put("row_key", new String(rowKey, UTF_8));
+    }
+  }
+
+  /** Returns the key of its row in HBase, which finds a database's row whose own key is hidden. */
+  public Optional<String> rowKey() {
+    return Optional.ofNullable(json.get("row_key")).map(JsonNode::asText);
+  }
+
+  public byte[] bytes() {
+    return EventPayload.bytes(json);
+  }
+
+  public boolean hasRow() {
+    return json.has(ROW);
+  }
+
+  /** Returns whether its row is the key of a tombstone among plain messages. */
+  public boolean isTombstone() {
+    return hasRow() && json.path("bytes").asInt() < 0;
+  }
+
+  public boolean isDelete() {
+    return json.path("op").asText().equals(Op.DELETE.word());
+  }
+
+  public List<String> primaryKey() {
+    return json.path("primary_key").valueStream().map(JsonNode::asText).toList();
+  }
+
+  /** Returns whether a part of the primary key has been removed. */
+  public boolean hidesPrimaryKey() {
+    return primaryKey().stream().anyMatch(withheld()::contains);
+  }
+
+  private Set<String> withheld() {
+    Set<String> names = names();
+    Stream.of(json.path(ROW), json.path(BEFORE))
+        .flatMap(JsonNode::propertyStream)
+        .filter(column -> column.getValue().has(HIDDEN))
+        .forEach(column -> names.add(column.getKey()));
+    return names;
+  }
+
+  private static Set<String> names() {
+    return new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+  }
+
+  /** Returns whether a table makes of it just what it would make of the whole record. */
+  public boolean isEnoughFor(HiddenColumns table, SourceSpec source) {
+    if (!hasRow() || json.has("inexact") || !isDecodedAs(source) || hidesPrimaryKey()) {
+      return false;
+    }
+    HiddenColumns reader = table.of(envelope());
+    Set<String> lacking = withheld();
+    json.path("unread").forEach(name -> lacking.add(name.asText()));
+    if (json.has("only")) {
+      Set<String> others = reader.mentioned();
+      json.get("only").forEach(name -> others.remove(name.asText()));
+      lacking.addAll(others);
+      lacking.add(ANY_OTHER);
+    }
+    return !lacking.contains(Row.UNNAMED)
+        && lacking.stream().noneMatch(reader::uses)
+        && NEVER_KEPT.stream().noneMatch(reader.mentioned()::contains);
+  }
+
+  /** Returns whether the source's settings are those that its record was decoded with. */
+  public boolean isDecodedAs(SourceSpec source) {
+    return !(source instanceof KafkaSpec topic)
+        || json.path("decoding").asText().equals(decoding(topic));
+  }
+
+  /** Returns whether a message has the size of the one that it was made of. */
+  public boolean hasSizeOf(Message message) {
+    byte[] value = message.value();
+    return json.path("bytes").asInt() == (value == null ? -1 : value.length);
+  }
+
+  /** Returns whether an event's row has each value that the copy has kept. */
+  public boolean agreesWith(Event event) {
+    for (Map.Entry<String, JsonNode> column : json.path(ROW).properties()) {
+      JsonNode kept = column.getValue();
+      Object value = event.row().get(column.getKey());
+      if (!kept.isObject()
+          && !Objects.equals(kept.textValue(), value == null ? null : EventPayload.text(value))) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private static boolean agrees(JsonNode kept, JsonNode whole) {
+    return kept.propertyStream()
+        .filter(column -> !column.getValue().isObject())
+        .allMatch(column -> column.getValue().equals(whole.get(column.getKey())));
+  }
+
+  /**
+   * Returns the payload of the whole change, with the hidden values of the rows of a change table
+   * that agree with it; or nothing if there are none.
+   */
+  public Optional<byte[]> filledFrom(List<Row> after, List<Row> before) {
+    ObjectNode whole = json.deepCopy();
+    boolean filled =
+        fill(whole, ROW, isDelete() ? before : after)
+            && (!whole.has(BEFORE) || fill(whole, BEFORE, before));
+    return filled ? Optional.of(EventPayload.bytes(whole)) : Optional.empty();
+  }
+
+  private static boolean fill(ObjectNode whole, String image, List<Row> candidates) {
+    List<ObjectNode> agreeing = new ArrayList<>();
+    for (Row candidate : candidates) {
+      ObjectNode row = whole.objectNode();
+      EventPayload.fill(row, whole.withObjectProperty("types"), candidate);
+      if (agrees(whole.get(image), row)) {
+        agreeing.add(row);
+      }
+    }
+    if (agreeing.size() != 1) {
+      return false;
+    }
+    for (Map.Entry<String, JsonNode> column : whole.get(image).properties()) {
+      if (column.getValue().has(HIDDEN)) {
+        JsonNode value = agreeing.get(0).get(column.getKey());
+        if (value == null) {
+          return false;
+        }
+        column.setValue(value);
+      }
+    }
+    return true;
+  }
+
+  /** Returns its event, without the hidden columns, as one of that letter's origin and time. */
+  public Event event(Message letter) throws BadRecord {
+    ObjectNode shown = json.deepCopy();
+    Stream.of(shown.path(ROW), shown.path(BEFORE))
+        .forEach(image -> image.properties().removeIf(column -> column.getValue().has(HIDDEN)));
+    Event event = EventPayload.eventOf(shown, letter, "");
+    return new Event(
+        event.op(),
+        event.row(),
+        event.before(),
+        event.primaryKey(),
+        event.origin(),
+        "",
+        json.path("time").asLong(),
+        letter.origin().log().topic() == null ? null : () -> letter,
+        envelope());
+  }
+
+  private static void write(Envelope envelope, ObjectNode json) {
+    json.put("database", envelope.database())
+        .put("schema", envelope.schema())
+        .put("table", envelope.table())
+        .put("position", HexFormat.of().formatHex(envelope.position()));
+    Relay relay = envelope.relay();
+    if (relay != null) {
+      json.put("stamp", relay.stamp()).put("clears", relay.clears());
+    }
+  }
+
+  @Nullable Envelope envelope() {
+    JsonNode envelope = json.get("envelope");
+    if (envelope == null) {
+      return null;
+    }
+    return new Envelope(
+        envelope.path("database").asText(),
+        envelope.path("schema").asText(),
+        envelope.path("table").asText(),
+        HexFormat.of().parseHex(envelope.path("position").asText()),
+        envelope.has("stamp")
+            ? new Relay(envelope.get("stamp").asLong(), envelope.path("clears").asBoolean())
+            : null);
+  }
+}
