@@ -54,6 +54,7 @@ final class KeyVersionsSerializer extends ImmutableSerializer<KeyVersions> {
   private static final int HAS_KEY = 1;
   private static final int HAS_DELETE = 2;
   private static final int HAS_SAVED = 4;
+  private static final int HAS_SINCE = 8;
 
   @Override
   public KeyVersions createInstance() {
@@ -123,7 +124,10 @@ final class KeyVersionsSerializer extends ImmutableSerializer<KeyVersions> {
     boolean hasDelete = row.deleteBase() != RowEntry.NO_DELETE;
     SavedChange saved = row.saved();
     out.writeByte(
-        (hasKey ? HAS_KEY : 0) | (hasDelete ? HAS_DELETE : 0) | (saved != null ? HAS_SAVED : 0));
+        (hasKey ? HAS_KEY : 0)
+            | (hasDelete ? HAS_DELETE : 0)
+            | (row.since() != 0 ? HAS_SINCE : 0)
+            | (saved != null ? HAS_SAVED : 0));
     out.writeLong(row.table());
     if (hasKey) {
       out.writeLong(row.key());
@@ -131,6 +135,9 @@ final class KeyVersionsSerializer extends ImmutableSerializer<KeyVersions> {
     out.writeLong(row.changes());
     if (hasDelete) {
       out.writeLong(row.deleteBase());
+    }
+    if (row.since() != 0) {
+      out.writeLong(row.since());
     }
     if (saved != null) {
       out.writeLong(saved.input());
@@ -204,6 +211,7 @@ final class KeyVersionsSerializer extends ImmutableSerializer<KeyVersions> {
         (flags & HAS_KEY) != 0 ? in.readLong() : SourceRow.ANY_KEY,
         in.readLong(),
         (flags & HAS_DELETE) != 0 ? in.readLong() : RowEntry.NO_DELETE,
+        (flags & HAS_SINCE) != 0 ? in.readLong() : 0,
         (flags & HAS_SAVED) != 0
             ? new SavedChange(
                 in.readLong(),

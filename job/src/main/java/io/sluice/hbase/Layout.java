@@ -3,9 +3,11 @@ package io.sluice.hbase;
 import io.sluice.change.Cells;
 import io.sluice.change.Change;
 import io.sluice.change.Effect;
+import io.sluice.change.Hashes;
 import io.sluice.change.Op;
 import io.sluice.change.Row;
 import io.sluice.change.TimeText;
+import io.sluice.config.Input;
 import io.sluice.config.LayoutSpec;
 import io.sluice.config.TableSpec;
 import java.time.Duration;
@@ -42,7 +44,10 @@ public final class Layout {
 
   private final TableSpec table;
   private final LayoutSpec spec;
-  private final boolean hasCapturedTable;
+
+  /** The place of the first input that is a captured table, or -1. */
+  private final int firstCaptured;
+
   private final byte[] family;
   private final List<byte[]> dataFamilies;
   // The client sends a copied cell in one piece, which costs less than a shallow one's six.
@@ -57,7 +62,8 @@ public final class Layout {
   public Layout(TableSpec table) {
     this.table = table;
     this.spec = table.layout();
-    this.hasCapturedTable = table.inputs().stream().anyMatch(input -> input.table() != null);
+    this.firstCaptured =
+        table.inputs().stream().map(input -> input.table() != null).toList().indexOf(true);
     this.family = Bytes.toBytes(spec.family());
     this.dataFamilies = spec.dataFamilies().stream().map(Bytes::toBytes).toList();
   }
@@ -69,8 +75,12 @@ public final class Layout {
     }
     String end =
         StringUtils.leftPad(Long.toString(Long.MAX_VALUE - change.stamp()), STAMP_DIGITS, '0');
-    if (table.inputs().get(change.input()).table() == null) {
+    Input input = table.inputs().get(change.input());
+    if (input.table() == null) {
       end += spec.separator() + HexFormat.of().toHexDigits(change.content().digest());
+    } else if (change.input() != firstCaptured) {
+      // Each captured table counts its own stamps, so two can give one key the same stamp.
+      end += spec.separator() + HexFormat.of().toHexDigits((int) Hashes.of(input.feed()));
     }
     return Bytes.add(change.rowKey(), Bytes.toBytes(end));
   }
@@ -107,7 +117,7 @@ public final class Layout {
       case ERASE -> {
         hideFamilies(spec.shared() ? List.of() : dataFamilies, stamp);
         hideFamilies(spec.meta() && !spec.packed() ? List.of(META) : List.of(), stamp);
-        if (hasCapturedTable && table.inputs().get(change.input()).table() == null) {
+        if (firstCaptured >= 0 && table.inputs().get(change.input()).table() == null) {
           // A marker has no origin, and a repair must tell a topic's delete from a hand's.
           cellsOf(family)
               .add(

@@ -58,7 +58,10 @@ final class LatestRule implements VersionRule {
     if (row == null || other == null) {
       return row == null ? other : row;
     }
-    boolean rowCameFirst = state.logs().indexOf(row.entry()) < state.logs().indexOf(message);
+    // Ties raise a row as far as their message only if that has the higher version.
+    boolean rowCameFirst =
+        row.timestamp() == row.entry().stamp()
+            && state.logs().indexOf(row.entry()) < state.logs().indexOf(message);
     return row.outranks(other) || (rowCameFirst && !other.outranks(row)) ? row : other;
   }
 

@@ -3,6 +3,7 @@ package io.sluice.version;
 import io.sluice.change.Change;
 import io.sluice.change.Claim;
 import io.sluice.change.Hashes;
+import io.sluice.change.Op;
 import io.sluice.change.SourceRow;
 import io.sluice.config.StampKind;
 import io.sluice.config.TableSpec;
@@ -23,6 +24,7 @@ final class LogEntries {
 
   private final long[] inputs;
   private final boolean published;
+  private final boolean patches;
   private final boolean countsTies;
 
   /** A database's change up to this stamp may have to pass messages that tie with it. */
@@ -31,13 +33,14 @@ final class LogEntries {
   LogEntries(TableSpec table, JobAttempt attempt) {
     this.inputs = table.inputs().stream().mapToLong(input -> Hashes.of(input.name())).toArray();
     this.published = table.publish() != null;
+    this.patches = table.mode() == TableSpec.Mode.PATCH;
     this.countsTies = table.inputs().stream().anyMatch(input -> input.source().mayBeChangeLog());
     boolean tiesWithMessages =
         table.stamps() == StampKind.TIME_VERSION
             && table.inputs().size() > 1
             && table.inputs().stream()
                 .anyMatch(input -> input.backfill() == null && !input.source().isChangeLog());
-    if (tiesWithMessages && table.mode() == TableSpec.Mode.PATCH) {
+    if (tiesWithMessages && patches) {
       // A patch writes the message that loses a tie too.
       this.savesUpTo = Long.MAX_VALUE;
     } else {
@@ -72,6 +75,7 @@ final class LogEntries {
     long changes = 1;
     long deleteBase = RowEntry.NO_DELETE;
     boolean shared = source.mayShareKey();
+    long since = change.op() == Op.SNAPSHOT ? 0 : stamp;
     SavedChange previous = null;
     for (LogEntry entry : state.logs()) {
       RowEntry row = entry.row();
@@ -85,6 +89,7 @@ final class LogEntries {
       }
       if (row.isOf(source.table(), source.formerKey())) {
         previous = entry.deleted() ? previous : row.saved();
+        since = entry.deleted() ? since : Math.min(since, row.since());
       } else {
         shared |= SourceRows.scope(row.table()) == SourceRows.scope(source.table());
       }
@@ -95,6 +100,7 @@ final class LogEntries {
         source.key(),
         changes,
         change.isDelete() ? stamp - changes : deleteBase,
+        patches && shared && !change.isDelete() ? since : 0,
         saves ? save(change, previous) : null);
   }
 
@@ -130,7 +136,7 @@ final class LogEntries {
         new Claim(next.log(), next.stamp(), Claim.NO_VERSION, Claim.NO_OWNER, null)
             .of(new SourceRow(source.table(), source.formerKey(), source.formerKey(), true, null));
     RowEntry ended =
-        new RowEntry(row.table(), source.formerKey(), row.changes(), row.deleteBase(), null);
+        new RowEntry(row.table(), source.formerKey(), row.changes(), row.deleteBase(), 0, null);
     return state.with(
         new LogEntry(
             next.log(),

@@ -6,10 +6,12 @@ import io.sluice.change.Cells;
 import io.sluice.change.Change;
 import io.sluice.change.Effect;
 import io.sluice.config.TableSpec;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 
 /**
  * Leaves out the delete markers that a row does not need. HBase keeps every marker and reads past
@@ -18,6 +20,9 @@ import java.util.Map;
 final class MarkerPolicy {
   /** Past this many null columns of a key, the others always get their markers. */
   private static final int MOST_REMOVED_COLUMNS = 1000;
+
+  /** How far the time of a record may be ahead of the job's clock. */
+  private static final long CLOCK_SKEW = Duration.ofMinutes(1).toMillis();
 
   private final JobAttempt attempt;
   private final boolean applies;
@@ -53,48 +58,54 @@ final class MarkerPolicy {
             known.removed()));
   }
 
-  /** Returns a verdict with only the markers that are needed. */
-  Verdict apply(Verdict verdict) {
+  /** Returns the verdict on a change, with only the markers that are needed. */
+  Verdict apply(Change change, KeyVersions before, Verdict verdict) {
     KeyVersions state = verdict.state();
+    boolean writes = verdict.kind() == Verdict.Kind.WRITE;
     if (!applies) {
       return verdict;
     }
-    if (verdict.kind() != Verdict.Kind.WRITE) {
-      return verdict.kind() == Verdict.Kind.STALE ? hideLoser(verdict) : verdict;
-    }
     if (!mayOmit(state)) {
-      return verdict.with(state.with(MarkerState.after(state.markers().writes() + 1)));
+      return writes
+          ? verdict.with(state.with(MarkerState.after(state.markers().writes() + 1)))
+          : verdict;
     }
-    Writes writes = new Writes(state);
-    List<Change> rewrites = new ArrayList<>();
-    verdict.rewrites().forEach(rewrite -> rewrites.add(writes.add(rewrite)));
-    Change change = writes.add(verdict.change());
-    return new Verdict(
-        verdict.kind(),
-        change,
-        verdict.conflict(),
-        state.with(writes.markers()),
-        rewrites,
-        verdict.letter());
-  }
-
-  /** Before a crash a change that loses may have come first, and left columns of its own. */
-  private Verdict hideLoser(Verdict verdict) {
-    MarkerState known = verdict.state().markers();
-    Change loser = verdict.change();
-    LogEntry winner = verdict.state().winner();
-    if (!attempt.followsAnother()
-        || !known.omitted()
-        || winner == null
-        || loser.isDelete()
-        || loser.cells().namesDigest() == known.columns()) {
+    boolean reordered = mayHaveComeInAnotherOrder(change, verdict);
+    if (!writes && !(reordered && state.markers().omitted())) {
       return verdict;
     }
-    MarkerState marked =
-        new MarkerState(
-            known.writes(), known.period(), known.until(), known.columns(), false, known.removed());
-    Change clear = loser.with(Effect.CLEAR, Cells.NONE, winner.stamp());
-    return new Verdict(Verdict.Kind.WRITE, clear, verdict.conflict(), verdict.state().with(marked));
+    Writes marked = new Writes(state, reordered);
+    List<Change> all = reordered ? marked.omittedMarkers(change, before) : new ArrayList<>();
+    verdict.rewrites().forEach(rewrite -> all.add(marked.add(rewrite)));
+    if (writes) {
+      all.add(marked.add(verdict.change()));
+    }
+    KeyVersions after = state.with(marked.markers());
+    if (all.isEmpty()) {
+      return verdict.with(after);
+    }
+    Change last = all.remove(all.size() - 1);
+    return new Verdict(Verdict.Kind.WRITE, last, verdict.conflict(), after, all, verdict.letter());
+  }
+
+  /**
+   * An earlier attempt may have read the key's logs in another order, and so left cells that this
+   * one never writes. Once all that it read has been read again, one marker hides them all.
+   */
+  private boolean mayHaveComeInAnotherOrder(Change change, Verdict verdict) {
+    if (!attempt.followsAnother()
+        || verdict.state().logs().stream().allMatch(entry -> entry.log() == change.claim().log())) {
+      return false;
+    }
+    if (change.time() <= attempt.startedAt() + CLOCK_SKEW) {
+      return true;
+    }
+    // Its time may be wrong. If it loses now, it may have come first and left columns of its own.
+    boolean loses =
+        verdict.kind() == Verdict.Kind.STALE || verdict.change().effect() == Effect.CLEAR;
+    return loses
+        && !change.isDelete()
+        && change.cells().namesDigest() != verdict.state().markers().columns();
   }
 
   /** The writes of one verdict, and what they tell of the row. */
@@ -102,30 +113,60 @@ final class MarkerPolicy {
     private final MarkerState known;
     private final long period = attempt.period();
     private final long newestStamp;
+    private final boolean reordered;
     private Map<String, Long> removed;
+    private long until;
     private long columns;
     private boolean omitted;
 
-    Writes(KeyVersions state) {
+    Writes(KeyVersions state, boolean reordered) {
+      this.reordered = reordered;
       LogEntry winner = state.winner();
       known = state.markers();
       newestStamp = winner == null ? 0 : winner.stamp();
       removed = known.removed();
+      until = known.until();
       columns = known.columns();
       omitted = known.omitted();
     }
 
     MarkerState markers() {
-      return new MarkerState(known.writes(), period, known.until(), columns, omitted, removed);
+      return new MarkerState(known.writes(), period, until, columns, omitted, removed);
+    }
+
+    /** Returns the markers that earlier writes went without, as writes of a change of the key. */
+    List<Change> omittedMarkers(Change change, KeyVersions before) {
+      List<Change> markers = new ArrayList<>();
+      LogEntry row = before.highest(entry -> !entry.deleted());
+      if (omitted && columns != 0 && row != null) {
+        markers.add(change.with(Effect.CLEAR, Cells.NONE, row.stamp()).stamped(row.stamp()));
+      } else if (omitted) {
+        Map<Long, List<String>> byStamp = new TreeMap<>();
+        removed.forEach(
+            (column, at) -> byStamp.computeIfAbsent(at, unused -> new ArrayList<>()).add(column));
+        byStamp.forEach(
+            (at, names) ->
+                markers.add(
+                    change
+                        .with(Effect.CLEAR, InputEntry.removing(names, Cells.NONE), at)
+                        .stamped(at)));
+      }
+      omitted = false;
+      return markers;
     }
 
     Change add(Change change) {
-      // An earlier attempt, a command or another writer may have left cells that state lacks.
-      boolean trusted = known.period() == period && change.stamp() > known.until();
+      // An earlier attempt, a command or another writer may have left cells that state lacks. State
+      // has no timestamp that was raised, so the marker of such a write could not be added later.
+      boolean trusted =
+          !reordered
+              && known.period() == period
+              && change.stamp() > known.until()
+              && change.stamp() <= newestStamp;
       if (change.effect() == Effect.REPLACE) {
         return replace(change, trusted);
       }
-      if (change.effect() != Effect.CLEAR) {
+      if (change.effect() != Effect.CLEAR && columns != 0) {
         columns = 0;
         omitted = false;
       }
@@ -160,11 +201,12 @@ final class MarkerPolicy {
                 if (valueLength == Cells.REMOVED && removedAt != null) {
                   next.put(column, Math.max(removedAt, stamp));
                   if (omits) {
+                    omitted = true;
                     return;
                   }
                 } else if (valueLength == Cells.REMOVED) {
                   // A late removal may lie below a value.
-                  if (stamp >= newestStamp && next.size() < MOST_REMOVED_COLUMNS) {
+                  if (stamp >= Math.max(newestStamp, until) && next.size() < MOST_REMOVED_COLUMNS) {
                     next.put(column, stamp);
                   }
                 } else if (valueLength >= 0 && removedAt != null && stamp <= removedAt) {
@@ -175,6 +217,7 @@ final class MarkerPolicy {
                 cells.copy(bytes, name, nameLength, value, length);
               });
       removed = next;
+      until = stamp > newestStamp ? Math.max(until, stamp) : until;
       return change.with(Effect.MERGE, cells.build(), change.content().clearedAt());
     }
   }

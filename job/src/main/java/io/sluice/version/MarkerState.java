@@ -7,9 +7,9 @@ import java.util.Map;
  *
  * @param writes how many writes of the key carried their markers in any case
  * @param period the {@link JobAttempt#period} in which the remaining fields were learnt
- * @param until the highest timestamp that an earlier attempt is known to have written, or 0
+ * @param until the highest timestamp known in the row that no entry of the state has, or 0
  * @param columns a hash of the names of the row's columns, or 0 if they are not known
- * @param omitted whether the row's last write went without its marker
+ * @param omitted whether a write went without a marker that no later one has made up for
  * @param removed columns that have a marker and no newer value, each with the stamp of its last
  *     removal
  */

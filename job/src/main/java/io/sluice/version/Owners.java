@@ -3,6 +3,7 @@ package io.sluice.version;
 import io.sluice.change.BadRecord;
 import io.sluice.change.Claim;
 import io.sluice.change.Commit;
+import io.sluice.change.Envelope;
 import io.sluice.change.Event;
 import io.sluice.change.Hashes;
 import io.sluice.change.Op;
@@ -56,7 +57,12 @@ public final class Owners {
     boolean keeps =
         primaryKey != Claim.NO_OWNER
             && ofPrimaryKey(event, before) == ofPrimaryKey(event, event.row());
-    return keeps ? primaryKey : ofValues(sent);
+    long owner = keeps ? primaryKey : ofValues(sent);
+    Envelope envelope = event.envelope();
+    // A history has one entry for all tables of a log, and a row takes no key from another table's.
+    return history && envelope != null
+        ? owner ^ (Hashes.of(envelope.tableName()) & KIND & ~BY_VALUES)
+        : owner;
   }
 
   /** Returns whether a delete is of a row that no longer holds the key. */

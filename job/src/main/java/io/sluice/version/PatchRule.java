@@ -104,20 +104,48 @@ final class PatchRule implements VersionRule {
     Ranked now = requireNonNull(top(state, inputs[change.input()]));
     LogEntry winner = now.entry();
     boolean rises = was == null || now.outranks(was);
-    if (winner == next || (rises && winner.deleted() && change.isDelete())) {
+    boolean uncovered = was != null && !DatabaseRanking.isSameRow(was.entry(), winner);
+    // The value that a change leaves out must not be the one that another row had.
+    boolean needsSaved = uncovered && change.cells().hasKept() && next.saved() != null;
+    if ((winner == next && !needsSaved) || (rises && winner.deleted() && change.isDelete())) {
       return merge(change.stamped(now.timestamp()), conflict, state);
     }
     boolean stillShows = !winner.deleted() && !DatabaseRanking.isSameRow(winner, next);
     Change saved = rises ? entries.restore(winner, now.timestamp(), change) : null;
+    if (change.isDelete() && stillShows && leftNoRow(next, state)) {
+      // It would have counted, had it come before the rows that took the key later.
+      Verdict delete = merge(change.stamped(next.stamp()), conflict, state);
+      if (saved == null) {
+        return delete;
+      }
+      Verdict again = merge(saved, conflict, delete.state());
+      List<Change> first = delete.kind() == Kind.WRITE ? List.of(delete.change()) : List.of();
+      return new Verdict(again.kind(), again.change(), conflict, again.state(), first, null);
+    }
     if (saved != null) {
-      return merge(saved, conflict, state);
+      Verdict again = merge(saved, conflict, state);
+      return uncovered && saved.cells().hasKept() ? again.withUnknownSurvivor(change) : again;
     }
     if (!stillShows || !change.isDelete()) {
       return merge(change.stamped(next.stamp()), conflict, state);
     }
-    return !rises || (was != null && DatabaseRanking.isSameRow(was.entry(), winner))
+    return !rises || !uncovered
         ? new Verdict(Kind.STALE, change, conflict, state)
         : merge(change.stamped(now.timestamp()), conflict, state).withUnknownSurvivor(change);
+  }
+
+  /** Returns whether all live rows of a delete's input have taken the key after that delete. */
+  private static boolean leftNoRow(LogEntry delete, KeyVersions state) {
+    long scope = SourceRows.scope(requireNonNull(delete.row()).table());
+    return state.logs().stream()
+        .allMatch(
+            entry -> {
+              RowEntry row = entry.row();
+              return row == null
+                  || entry.deleted()
+                  || SourceRows.scope(row.table()) != scope
+                  || row.since() > delete.stamp();
+            });
   }
 
   /** Returns what a change with its final timestamp does to the row's columns. */

@@ -40,7 +40,7 @@ public final class Referee {
             : LogEntry.refusal(change, last);
     Verdict verdict =
         refusal == null
-            ? markers.apply(rule.judge(change, last, state))
+            ? markers.apply(change, state, rule.judge(change, last, state))
             : new Verdict(refusal, change, false, state);
     if (verdict.conflict()) {
       tally.add(Count.CONFLICTS);

@@ -11,10 +11,11 @@ import org.jspecify.annotations.Nullable;
  * @param changes how many database changes of the key its log had sent, up to this one
  * @param deleteBase the stamp of that log's last delete less its {@code changes}, or {@link
  *     #NO_DELETE}
+ * @param since in a patch, the stamp from which the row has had the key; else 0
  * @param saved the change itself, if it may have to be written again
  */
 public record RowEntry(
-    long table, long key, long changes, long deleteBase, @Nullable SavedChange saved) {
+    long table, long key, long changes, long deleteBase, long since, @Nullable SavedChange saved) {
   public static final long NO_DELETE = Long.MIN_VALUE;
 
   boolean isOf(long otherTable, long otherKey) {
@@ -22,6 +23,6 @@ public record RowEntry(
   }
 
   RowEntry with(@Nullable SavedChange other) {
-    return new RowEntry(table, key, changes, deleteBase, other);
+    return new RowEntry(table, key, changes, deleteBase, since, other);
   }
 }

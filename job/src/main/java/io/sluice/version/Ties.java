@@ -15,7 +15,8 @@ public record Ties(long most, long lastStamp) {
   /** Returns the ties after a message that got a stamp, and followed one with another. */
   Ties after(Claim message, long previousStamp, long stamp) {
     // A tombstone's record time raises the next message too, and may be far above its version.
-    boolean tied = stamp > message.stamp() && previousStamp - message.stamp() <= most;
+    boolean followsTie = previousStamp == message.stamp() || previousStamp == lastStamp;
+    boolean tied = stamp > message.stamp() && followsTie && previousStamp - message.stamp() <= most;
     return tied ? new Ties(Math.max(most, stamp - message.stamp()), stamp) : this;
   }
 }

@@ -90,7 +90,7 @@ class SerializersTest {
                     3,
                     Claim.NO_OWNER,
                     null,
-                    new RowEntry(4, 5, 6, 7, change),
+                    new RowEntry(4, 5, 6, 7, 8, change),
                     new Ties(12, 13))),
             List.of(),
             14,
@@ -102,7 +102,7 @@ class SerializersTest {
         .isEqualTo(
             "02"
                 + "c1%016x%016x%016x".formatted(1, 2, 3)
-                + "07%016x%016x%016x%016x".formatted(4, 5, 6, 7)
+                + "0f%016x%016x%016x%016x%016x".formatted(4, 5, 6, 7, 8)
                 + "%016x00000006494e53455254".formatted(8)
                 + "010000000a0000000100000001616200000001%016x%016x00".formatted(9, 0)
                 + "%016x000000010b".formatted(10)

@@ -6,6 +6,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sluice.Pipelines;
 import io.sluice.Previews;
+import io.sluice.change.Cells;
+import io.sluice.change.Change;
+import io.sluice.change.Claim;
+import io.sluice.change.Content;
+import io.sluice.change.Effect;
+import io.sluice.change.Op;
 import io.sluice.config.ConfigException;
 import io.sluice.udf.RowKeys;
 import java.security.MessageDigest;
@@ -13,6 +19,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -44,6 +51,25 @@ class LayoutTest {
 
     assertThat(rowKeys(new Previews(HISTORY).send("{'v':7,'id':1001}")))
         .containsExactly("b8_1001_" + (Long.MAX_VALUE - 7000) + "_" + digest);
+  }
+
+  @Test
+  void twoCapturedTablesChangesOfOneStampAreTwoRowsOfAHistory() {
+    Layout layout =
+        new Layout(Pipelines.withTable("from: [db/dbo.live, db/dbo.old], " + HISTORY).table("t"));
+    byte[] prefix = "1_".getBytes(UTF_8);
+    Content content = new Content(Effect.APPEND, Cells.NONE, 0);
+    Claim claim = new Claim(0, V, Claim.NO_VERSION, Claim.NO_OWNER, null);
+
+    assertThat(
+            IntStream.of(0, 1)
+                .mapToObj(
+                    input ->
+                        new Change(0, input, prefix, Op.INSERT, content, claim, V, prefix, null))
+                .map(change -> new String(layout.rowKey(change), UTF_8)))
+        .satisfiesExactly(
+            first -> assertThat(first).isEqualTo("1_" + (Long.MAX_VALUE - V)),
+            second -> assertThat(second).matches("1_" + (Long.MAX_VALUE - V) + "_[0-9a-f]{8}"));
   }
 
   @Test

@@ -90,12 +90,33 @@ class MarkerPolicyTest {
 
   @Test
   void aLoserThatMayHaveLandedBeforeACrashIsHidden() {
+    now = -Duration.ofHours(1).toMillis();
     referee = restart(true);
     busy(50, "a");
 
     assertThat(markers(1, 40, "a")).isEmpty();
     assertThat(markers(1, 45, "a", "b")).containsExactly(49L);
     assertThat(markers(1, 46, "a", "b")).isEmpty();
+  }
+
+  @Test
+  void whileTwoLogsAreReadAgainNoMarkerIsLeftOut() {
+    referee = restart(true);
+    busy(50, "a");
+
+    assertThat(markers(1, 40, "a")).as("the one that the row went without").containsExactly(49L);
+    assertThat(markers(0, 51, "a")).containsExactly(50L);
+    assertThat(markers(0, Duration.ofHours(1).toMillis(), "a")).isEmpty();
+  }
+
+  @Test
+  void aPatchAddsTheMarkersThatItLeftOutOnceAnotherLogIsReadAgain() {
+    table = Pipelines.withTable("from: [in], key: [id], mode: patch").table("t");
+    referee = restart(true);
+    busy(50, "a", "-phone");
+
+    assertThat(markers(1, 40, "b")).containsExactly(50L);
+    assertThat(markers(1, 41, "b")).isEmpty();
   }
 
   @Test

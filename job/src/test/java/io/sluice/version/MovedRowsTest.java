@@ -72,6 +72,40 @@ class MovedRowsTest {
   }
 
   @Test
+  void aLateDeleteInAPatchRemovesWhatCameBeforeTheKeyWasTakenAgain() {
+    Previews table = table("from: ['in/shop.orders_*', other], key: [id], mode: patch");
+    table.send(change("INSERT", "orders_0", 0, "'id':'1','s':'first'"));
+    table.on("other", 0).send("{'id':1,'score':7}");
+    table.on("in", 1).send(change("INSERT", "orders_1", 9, "'id':'1','s':'new'"));
+    table.on("in", 0).send(change("DELETE", "orders_0", 2, "'id':'1','s':'first'"));
+
+    assertThat(table.rows().get("1")).containsEntry("s", "new").doesNotContainKey("score");
+  }
+
+  @Test
+  void aHistoryKeepsADeleteThoughAnotherTablesRowHasJustTakenTheKey() {
+    Previews table = table("from: ['in/shop.orders_*'], key: [code], mode: history");
+    table.send(
+        change("UPDATE", "orders_0", 1, "'id':'1','code':'b'")
+            .replace("'data'", "'old':[{'code':'a'}],'data'"),
+        change("UPDATE", "orders_1", 1, "'id':'2','code':'c'")
+            .replace("'data'", "'old':[{'code':'b'}],'data'"));
+
+    assertThat(table.rows()).hasSize(4);
+  }
+
+  @Test
+  void messagesThatTieKeepTheirOrderAMillisecondAboveADatabasesRow() {
+    Previews table = table("from: [in, other], key: [id], version: {column: v, type: time}");
+    String message = "{'id':1,'v':'2026-03-01 00:00:00.001','s':'%s'}";
+    table.on("other", 0).send(message.formatted("created"));
+    table.on("in", 0).send(change("INSERT", "orders", 0, "'id':'1','s':'older'"));
+    table.on("other", 0).send(message.formatted("paid"));
+
+    assertThat(table.rows().get("1")).containsEntry("s", "paid");
+  }
+
+  @Test
   void aPlainMessageStillDeletesADatabasesRowAndTheOtherWayRound() {
     Previews table = table("from: ['in/shop.orders_*', other], key: [id]");
     table.send(change("INSERT", "orders_0", 0, "'id':'1'"));
