@@ -7,6 +7,8 @@ final class Fact {
   /** The offset of a row that was there at the pin. */
   static final int AT_PIN = -1;
 
+  static final int NO_SOURCE_ROW = -1;
+
   final int log;
   final int offset;
   final int key;
@@ -15,6 +17,15 @@ final class Fact {
 
   /** What a reader sees of it; null where there is no cell. */
   final String[] cells = new String[Sent.WIDTH];
+
+  /** Numbers its database table and, where the log names it, its primary key. */
+  int sourceRow = NO_SOURCE_ROW;
+
+  /** In patch its input, as only source rows of one input stand in for one another. Else 0. */
+  int group;
+
+  /** Whether it is a delete of the whole row. */
+  boolean erases;
 
   Force force = Force.BINDING;
 
@@ -26,6 +37,12 @@ final class Fact {
 
   /** Whether it is newer than all before it in its log, whatever its time. */
   boolean followsLog;
+
+  /** Whether it has a version, and only ties with versions that are no higher have moved it. */
+  boolean tiesOnly;
+
+  /** Whether the snapshot may have read it ahead of the stream. */
+  boolean races;
 
   /** Whether it is a dead letter, which counts only once it is replayed. */
   boolean letter;
@@ -60,6 +77,22 @@ final class Fact {
     this.delete = delete;
   }
 
+  boolean isNewerThan(Fact other) {
+    return (older & other.bit) != 0;
+  }
+
+  /** Returns whether the two are of different source rows, of which the HBase row shows one. */
+  boolean isRivalOf(Fact other) {
+    return sourceRow != other.sourceRow
+        && sourceRow != NO_SOURCE_ROW
+        && other.sourceRow != NO_SOURCE_ROW
+        && group == other.group;
+  }
+
+  boolean isBackfilled() {
+    return sent.kind() == Sent.Kind.SNAPSHOT && offset != AT_PIN;
+  }
+
   /** Returns whether it is among the records before these offsets. */
   boolean isBefore(int[] offsets) {
     return offset < offsets[log];
@@ -73,6 +106,8 @@ final class Fact {
   @Override
   public String toString() {
     return "%s of log %d offset %d, %s, in %d..%d"
-        .formatted(delete ? "delete" : Sent.text(cells), log, offset, force, earliest, latest);
+            .formatted(delete ? "delete" : Sent.text(cells), log, offset, force, earliest, latest)
+        + (sourceRow == NO_SOURCE_ROW ? "" : ", source row " + sourceRow)
+        + (letter ? ", a dead letter" : "");
   }
 }

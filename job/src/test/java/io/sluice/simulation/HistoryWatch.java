@@ -58,13 +58,19 @@ final class HistoryWatch {
     for (Entry entry : rows.values()) {
       List<Fact> same = distinct(entry);
       long count = rows.values().stream().filter(entry::equals).count();
-      if (count > Math.max(1, same.size())) {
+      long snapshots =
+          facts.stream()
+              .filter(fact -> mayBeSnapshotOf(fact, entry))
+              .map(fact -> fact.log)
+              .distinct()
+              .count();
+      if (count > Math.max(snapshots, same.size())) {
         throw violation(Violation.Kind.REPEATED, entry + " is there " + count + " times");
       }
-      if (count < same.stream().filter(fact -> fact.sent.resendEnd() == 0).count()) {
+      if (count < fewestRows(same)) {
         throw violation(Violation.Kind.LOST, entry + " is there only " + count + " times");
       }
-      if (same.size() == 1) {
+      if (same.size() == 1 && snapshots <= 1) {
         Fact fact = same.get(0);
         if (newer.stream().anyMatch(other -> (fact.older & other.bit) != 0)) {
           throw violation(Violation.Kind.WENT_BACK, "a scan gives an older row before " + fact);
@@ -72,6 +78,20 @@ final class HistoryWatch {
         newer.add(fact);
       }
     }
+  }
+
+  /** Topics can repeat one another, so equal changes of different logs may share a row. */
+  private long fewestRows(List<Fact> same) {
+    long[] ofLog = new long[story.logs.size()];
+    long captured = 0;
+    for (Fact fact : same) {
+      if (story.logs.get(fact.log).feed == Shape.Feed.CAPTURED) {
+        captured++;
+      } else if (fact.sent.resendEnd() == 0 && fact.force == Force.BINDING) {
+        ofLog[fact.log]++;
+      }
+    }
+    return captured + Arrays.stream(ofLog).max().orElse(0);
   }
 
   /** A message that is delivered again with its instant is one change. */

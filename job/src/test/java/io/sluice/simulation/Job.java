@@ -19,11 +19,11 @@ import io.sluice.config.Input;
 import io.sluice.config.Pipeline;
 import io.sluice.config.TableSpec;
 import io.sluice.hbase.Layout;
+import io.sluice.hbase.TableBridge;
 import io.sluice.mend.MendRule;
 import io.sluice.steps.StepPlans;
 import io.sluice.transform.Router;
 import io.sluice.transform.Routes;
-import io.sluice.version.Referee;
 import java.nio.ByteBuffer;
 import java.time.Clock;
 import java.util.ArrayList;
@@ -45,6 +45,9 @@ final class Job {
         messages2: {%1$s}
         change-topic0: {%1$s, format: debezium-json}
         change-topic1: {%1$s, format: debezium-json}
+        shards0: {%1$s, format: debezium-json}
+        shards1: {%1$s, format: debezium-json}
+        backfill1: {type: jdbc, url: "jdbc:postgresql://127.0.0.1:1/d", username: u, password: p}
         captured0: {%3$s}
         captured1: {%3$s}
       tables:
@@ -64,8 +67,13 @@ final class Job {
   final TableSpec table;
   final List<Pipeline> pipelines;
   final Layout layout;
-  final Referee referee;
   final MendRule mendRule;
+
+  /**
+   * How long from its timestamp a major compaction keeps a marker in the table that the job makes.
+   */
+  final long markersLastMillis;
+
   final long[] counts = new long[Count.values().length];
   final Counters.Tally tally = count -> counts[count.ordinal()]++;
 
@@ -77,14 +85,13 @@ final class Job {
     pipelines = FILES.stream().map(this::withOnlyThisTable).toList();
     layout = new Layout(table);
     mendRule = new MendRule(table, DECLARED, Clock.systemUTC());
-    referee = new Referee(table, name -> tally);
-    for (Input input : table.inputs()) {
-      routers.add(new Routes(pipelines.get(0), input.feed(), DECLARED, STEPS).open(name -> tally));
+    markersLastMillis = TableBridge.markersLastMillis(table);
+    for (String feed : table.inputs().stream().map(Input::feed).distinct().toList()) {
+      routers.add(new Routes(pipelines.get(0), feed, DECLARED, STEPS).open(name -> tally));
       logs.add(
-          input.table() != null
-              ? List.of(Log.named(input.feed()))
-              : List.of(
-                  Log.ofPartition(input.feed(), "t", 0), Log.ofPartition(input.feed(), "t", 1)));
+          DECLARED.containsKey(feed)
+              ? List.of(Log.named(feed))
+              : List.of(Log.ofPartition(feed, "t", 0), Log.ofPartition(feed, "t", 1)));
     }
   }
 
@@ -112,7 +119,8 @@ final class Job {
         Sent.COLUMNS.subList(0, Sent.C).stream()
             .map(name -> new DeclaredColumn(name, false))
             .toList();
-    return Map.of("captured0/dbo.t", columns, "captured1/dbo.t", columns);
+    return Map.of(
+        "captured0/dbo.t", columns, "captured1/dbo.t", columns, "backfill1/dbo.t", columns);
   }
 
   /** Returns a record's changes as a command gets them, which the job's counters do not see. */
@@ -127,13 +135,17 @@ final class Job {
   /** Hands a record to the router as its format would decode it. */
   void route(Story story, Journal log, String position, Sent sent, Consumer<Item> out) {
     Router router = routers.get(log.input);
-    Origin origin = new Origin(logs.get(log.input).get(log.partition), position);
+    Log named = logs.get(log.input).get(log.partition);
+    Origin origin =
+        log.feed == Shape.Feed.BACKFILL
+            ? Origin.ofBackfill(named.name())
+            : new Origin(named, position);
     if (sent.kind() == Sent.Kind.TOMBSTONE) {
       router.tombstone(
           new Message(origin, sent.time(), null, List.of(), null), row(sent.row(), false), out);
       return;
     }
-    boolean topic = log.feed == Shape.Feed.CHANGE_TOPIC;
+    boolean topic = log.feed.isChangeTopic();
     byte[] commit =
         story.topicHasPositions
             ? ByteBuffer.allocate(Long.BYTES).putLong(sent.commit()).array()
@@ -144,12 +156,12 @@ final class Job {
             Op.valueOf(sent.kind().name()),
             row(sent.row(), sent.bad()),
             sent.before() == null ? null : row(sent.before(), false),
-            keyed ? List.of("pk") : List.of(),
+            keyed ? List.of(story.keyIsPrimary ? "id" : "pk") : List.of(),
             origin,
             sent.kind() == Sent.Kind.SNAPSHOT ? sent.row()[Sent.PK] : "",
             sent.time(),
             null,
-            topic ? new Envelope("d", "", "t", commit) : null),
+            topic ? new Envelope("d", "", "t" + sent.table(), commit) : null),
         out);
   }
 

@@ -21,8 +21,11 @@ final class Journal {
   int lastRacing;
   long pinTime;
 
-  /** The shifts of keys that race the snapshot: by commit time, the moment after the last. */
-  final Map<Long, Integer> shiftsInRace = new HashMap<>();
+  /** The number of a captured table. */
+  int table;
+
+  /** By commit time, the moment after its last update of a key, or of a row without a version. */
+  final Map<Long, Integer> settledAt = new HashMap<>();
 
   /** The table as it was once {@code offset} records were committed. */
   record Moment(int offset, String[][] rows) {}
@@ -36,6 +39,11 @@ final class Journal {
   /** Returns how many of its first records were committed while the snapshot was being read. */
   int raceEnd() {
     return moments.isEmpty() ? 0 : moments.get(lastRacing).offset();
+  }
+
+  /** Returns whether the row at this place changes while the snapshot is being read. */
+  boolean races(int place) {
+    return records.subList(0, raceEnd()).stream().anyMatch(sent -> Sent.place(sent.row()) == place);
   }
 
   /** Returns the offset after the last of those records that changes this key, or 0. */

@@ -71,7 +71,7 @@ final class Mending {
         };
         boolean deleted = dice.percent(25);
         Sent.Kind kind = deleted ? Sent.Kind.DELETE : Sent.Kind.UPDATE;
-        Sent sent = new Sent(kind, row, deleted ? null : row, Story.START - 9, 0, false, 0);
+        Sent sent = new Sent(kind, row, deleted ? null : row, Story.START - 9, 0, false, 0, 0);
         Change old = job.changesOf(story, story.logs.get(captured), "old", sent).get(0);
         trace.note(() -> "an earlier job left " + sent);
         hbase.apply(job.layout.put(old.rowKey(), List.of(old)));
@@ -83,10 +83,6 @@ final class Mending {
 
   private boolean isCapturedAlone(int key) {
     return oracle.factsOf(key).stream().allMatch(fact -> fact.log == captured);
-  }
-
-  boolean isWriting() {
-    return pending != null;
   }
 
   void step() {
@@ -172,7 +168,7 @@ final class Mending {
   }
 
   private List<Change> changesOf(Sent.Kind kind, String[] row, long clock) {
-    Sent sent = new Sent(kind, row, null, clock, 0, false, 0);
+    Sent sent = new Sent(kind, row, null, clock, 0, false, 0, 0);
     return job.changesOf(story, story.logs.get(captured), "repair", sent);
   }
 

@@ -128,9 +128,4 @@ final class Network implements SinkBridge.Host {
       landStray();
     }
   }
-
-  boolean hasStray(int key) {
-    return strays.stream()
-        .anyMatch(stray -> stray.table() == 0 && stray.put().getRow()[0] - '0' == key);
-  }
 }

@@ -12,7 +12,9 @@ import io.sluice.simulation.Shape.Mode;
 import io.sluice.simulation.Shape.Version;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /**
  * Says what each record of a story means, by docs/guarantees.md and docs/modes.md. It sees whole
@@ -28,7 +30,11 @@ final class Oracle {
   private final Fact[] last = new Fact[Story.KEYS];
 
   private final Fact[] topVersion = new Fact[Story.KEYS];
-  private final int[] passingResend = new int[Story.KEYS];
+
+  /** By key and source row: its last change that counts, and the resend that has passed for new. */
+  private final Map<Integer, Fact> lastOfRow = new HashMap<>();
+
+  private final Map<Integer, Integer> passingResend = new HashMap<>();
 
   Oracle(Story story) {
     this.story = story;
@@ -51,23 +57,43 @@ final class Oracle {
     return byKey.get(key);
   }
 
+  /** Returns whether several source rows have this key, together or in turn. */
+  boolean hasRivals(int key) {
+    return hasRivals(factsOf(key), false);
+  }
+
+  boolean hasRivalsInTwoLogs(int key) {
+    return hasRivals(factsOf(key), true);
+  }
+
+  static boolean hasRivals(List<Fact> facts, boolean inTwoLogs) {
+    for (Fact one : facts) {
+      for (Fact other : facts) {
+        if (one.isRivalOf(other) && (one.log != other.log || !inTwoLogs)) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
   int deadLetters() {
     return deadLetters;
   }
 
   private void read(int log, Journal journal) {
     Arrays.fill(last, null);
-
     Arrays.fill(topVersion, null);
-    Arrays.fill(passingResend, 0);
+    lastOfRow.clear();
+    passingResend.clear();
     if (journal.feed == Feed.CAPTURED) {
       for (String[] row : journal.moments.get(0).rows()) {
         if (row != null && passes(row)) {
-          Sent sent = new Sent(Sent.Kind.SNAPSHOT, row, null, journal.pinTime, 0, false, 0);
+          Sent sent = Sent.read(row, journal.pinTime, journal.table);
           change(log, Fact.AT_PIN, sent, row, false);
           // The snapshot may come too late to see a row that changes while it runs.
           int key = Sent.key(row);
-          last[key].force = journal.racesUntil(key) > 0 ? Force.OPTIONAL : Force.BINDING;
+          last[key].force = journal.races(Sent.place(row)) ? Force.OPTIONAL : Force.BINDING;
         }
       }
     }
@@ -75,9 +101,19 @@ final class Oracle {
       Sent sent = journal.records.get(offset);
       if (journal.feed == Feed.MESSAGES) {
         message(log, offset, sent);
+      } else if (journal.feed == Feed.BACKFILL) {
+        backfilled(log, offset, sent);
       } else {
         rowChange(log, offset, sent);
       }
+    }
+  }
+
+  private void backfilled(int log, int offset, Sent sent) {
+    if (passes(sent.row())) {
+      long version = version(sent.row());
+      add(log, offset, sent, sent.row(), false).time =
+          Math.max(1, shape.order() == Version.TIME ? version - 1 : 1024 * version);
     }
   }
 
@@ -109,22 +145,25 @@ final class Oracle {
       return;
     }
 
-    if (shape.mode() != Mode.LATEST || shape.hasDatabase()) {
+    if (history) {
       return;
     }
     Fact top = topVersion[key];
     long lead = top == null ? 1 : version(sent.row()) - version(top.sent.row());
     if (lead < 0 || (lead == 0 && isSame(fact, top))) {
-      fact.force = Force.VOID;
+      // In patch a late message still fills what nothing newer has set.
+      fact.force = lead < 0 && shape.mode() == Mode.PATCH ? Force.BINDING : Force.VOID;
     } else {
       fact.followsLog = true;
       topVersion[key] = fact;
     }
   }
 
-  /** A shared table takes a null for content, which a message without that column lacks. */
+  /**
+   * A patch or a shared table takes a null for content, which a message without that column lacks.
+   */
   private boolean isSame(Fact one, Fact other) {
-    return shape.shared() && !shape.packed()
+    return (shape.shared() || shape.mode() == Mode.PATCH) && !shape.packed()
         ? Arrays.equals(one.sent.row(), other.sent.row()) && one.delete == other.delete
         : Arrays.equals(one.cells, other.cells);
   }
@@ -172,43 +211,66 @@ final class Oracle {
       fact.force = Force.VOID;
       return;
     }
+    if (shape.mode() == Mode.HISTORY && repeats(fact, last[key])) {
+      fact.force = Force.OPTIONAL;
+    }
     last[key] = fact;
+    lastOfRow.put(rowOf(fact), fact);
   }
 
-  /** Returns whether a delete is of a row that no longer holds the key. */
+  /** Returns whether another table's change stores just what the one before it in a topic did. */
+  private static boolean repeats(Fact fact, Fact previous) {
+    return previous != null
+        && previous.sent.table() != fact.sent.table()
+        && previous.sent.time() == fact.sent.time()
+        && previous.delete == fact.delete
+        && Arrays.equals(previous.cells, fact.cells);
+  }
+
+  /** A history does not tell source rows apart. */
+  private int rowOf(Fact fact) {
+    return fact.key + (shape.mode() == Mode.HISTORY ? 0 : Story.KEYS * fact.sourceRow);
+  }
+
+  /**
+   * Returns whether a delete is of a row that no longer holds the key, where source rows do not say
+   * so: in a history, and in a topic that names no primary key.
+   */
   private boolean isAnothers(Fact delete, String[] row) {
-    Fact holder = last[delete.key];
-    if (holder == null || holder.delete) {
+    Fact holder = lastOfRow.get(rowOf(delete));
+    if (holder == null
+        || holder.delete
+        || holder.sent.table() != delete.sent.table()
+        || !holder.sent.moves()
+        || !delete.sent.moves()) {
       return false;
     }
-    boolean bothMove = holder.sent.moves() && delete.sent.moves();
-    if (story.logs.get(delete.log).feed == Feed.CHANGE_TOPIC && !story.topicNamesPrimaryKey) {
-      return bothMove && holder.sent.time() == delete.sent.time() && holder.sent.row() != row;
+    if (!story.identifiesRows(story.logs.get(delete.log))) {
+      return holder.sent.time() == delete.sent.time() && holder.sent.row() != row;
     }
-    // Many rows may share a history's key, so there only a move takes one.
-    return (bothMove || shape.mode() != Mode.HISTORY) && !holder.sent.row()[PK].equals(row[PK]);
+    return shape.mode() == Mode.HISTORY && !holder.sent.row()[PK].equals(row[PK]);
   }
 
   /** A replayed letter ranks by its own time alone, since state never learns of it. */
   private Fact letter(int log, int offset, Sent sent) {
     Fact fact = add(log, offset, sent, sent.row(), false);
     fact.letter = true;
-    fact.force = story.replays(story.logs.get(log)) ? Force.OPTIONAL : Force.VOID;
+    fact.force = story.replays() ? Force.OPTIONAL : Force.VOID;
     return fact;
   }
 
   /** Once one change of a resend has passed for new, those after it follow. */
   private boolean isKnownResend(Fact fact) {
-    Fact previous = last[fact.key];
+    Fact previous = lastOfRow.get(rowOf(fact));
     Sent sent = fact.sent;
-    if (previous != null && passingResend[fact.key] != sent.resendEnd()) {
+    if (previous != null && passingResend.getOrDefault(rowOf(fact), 0) != sent.resendEnd()) {
       boolean older = sent.commit() < previous.sent.commit() && sent.time() < previous.sent.time();
       if ((older && story.topicHasPositions)
           || sent.row() == previous.sent.row() && fact.delete == previous.delete) {
         return true;
       }
     }
-    passingResend[fact.key] = sent.resendEnd();
+    passingResend.put(rowOf(fact), sent.resendEnd());
     return false;
   }
 
@@ -238,9 +300,17 @@ final class Oracle {
   private Fact add(int log, int offset, Sent sent, String[] row, boolean delete) {
     Fact fact = new Fact(log, offset, Sent.key(row), sent, delete);
     boolean patches = shape.mode() == Mode.PATCH;
+    Journal journal = story.logs.get(log);
+    if (journal.feed.isChangeLog()) {
+      fact.sourceRow =
+          sent.table() * DatabaseTable.ROWS + (story.identifiesRows(journal) ? Sent.place(row) : 0);
+    }
+    fact.races = offset < journal.raceEnd();
+    fact.group = patches ? journal.input : 0;
+    fact.erases = delete && fact.group == 0;
     for (int column = 0; column < Sent.WIDTH; column++) {
       String value = row[column];
-      boolean clears = patches && delete && story.logs.get(log).input > 0;
+      boolean clears = delete && !fact.erases;
       if (delete && shape.mode() != Mode.HISTORY) {
         fact.touches &= clears && value == null ? ~(1 << column) : Fact.ALL_COLUMNS;
       } else if (Sent.UNAVAILABLE.equals(value) || (patches && value == null)) {
@@ -269,7 +339,7 @@ final class Oracle {
       if (fact.delete && input > 0) {
         fact.touches = named[input] & ~common;
         // A column goes once the job learns that it is this input's, which may be later.
-        fact.atomic = false;
+        fact.atomic = fact.sourceRow != Fact.NO_SOURCE_ROW;
       }
     }
   }

@@ -16,10 +16,12 @@ final class Order {
     int log = -1;
     long earliest = 0;
     long latest = 0;
+    Fact top = null;
     for (Fact fact : facts) {
       if (fact.log != log) {
         log = fact.log;
         earliest = 0;
+        top = null;
         latest = highestSnapshotRow(story, facts, log);
       }
       fact.earliest = fact.time;
@@ -35,26 +37,66 @@ final class Order {
         continue;
       }
       if (fact.followsLog) {
-        fact.earliest = fact.sent.resendEnd() > 0 ? fact.time : Math.max(fact.time, earliest);
+        fact.earliest =
+            fact.sent.resendEnd() > 0 || fact.offset == Fact.AT_PIN
+                ? fact.time
+                : Math.max(fact.time, earliest);
         fact.latest = Math.max(fact.time, latest + 1);
       }
+      fact.tiesOnly =
+          fact.sent.kind() != Sent.Kind.TOMBSTONE
+              && story.shape.order() != Shape.Version.NONE
+              && (fact.latest == fact.time
+                  || (top != null && top.tiesOnly && top.time <= fact.time));
+      top = fact.latest > latest ? fact : top;
       earliest = fact.force == Force.BINDING ? Math.max(earliest, fact.earliest) : earliest;
       latest = Math.max(latest, fact.latest);
     }
+    long slack = slack(story, facts);
     for (int i = 0; i < facts.size(); i++) {
       Fact fact = facts.get(i);
       fact.older = NOTHING;
       for (int j = 0; j < facts.size(); j++) {
-        fact.older |= isOlder(facts.get(j), fact, j < i) ? facts.get(j).bit : 0;
+        fact.older |= isOlder(facts.get(j), fact, j < i, slack) ? facts.get(j).bit : 0;
       }
     }
   }
 
-  private static boolean isOlder(Fact one, Fact other, boolean comesFirst) {
+  /**
+   * Beside a database, messages that tie and source rows that return each take a millisecond, and
+   * so move the other logs' changes by as much.
+   */
+  private static long slack(Story story, List<Fact> facts) {
+    if (!story.shape.hasDatabase()) {
+      return 0;
+    }
+    boolean moved = Oracle.hasRivals(facts, false);
+    for (Fact fact : facts) {
+      moved |= isMessage(fact) && fact.latest > fact.time;
+    }
+    return moved ? facts.size() : 0;
+  }
+
+  private static boolean isMessage(Fact fact) {
+    return fact.sourceRow == Fact.NO_SOURCE_ROW && !fact.isBackfilled();
+  }
+
+  private static boolean isOlder(Fact one, Fact other, boolean comesFirst, long slack) {
     if (one.log != other.log || one.letter || other.letter) {
-      return one.latest < other.earliest;
+      return one.latest + slack < other.earliest || losesTie(one, other);
+    }
+    if (one.offset == Fact.AT_PIN && other.offset == Fact.AT_PIN) {
+      return false;
     }
     return (comesFirst && other.followsLog) || one.latest < other.latest;
+  }
+
+  /** A backfill's row loses to any change of its version, and a message to a database's. */
+  private static boolean losesTie(Fact one, Fact other) {
+    if (one.isBackfilled() || other.isBackfilled()) {
+      return one.isBackfilled() && one.time < other.earliest;
+    }
+    return isMessage(one) && !isMessage(other) && one.tiesOnly && one.time < other.earliest;
   }
 
   /** The stream follows whatever the snapshot read, and a chunk may be read more than once. */
@@ -69,6 +111,6 @@ final class Order {
         highest = Math.max(highest, Math.max(fact.time, byPin ? journal.pinTime : 0));
       }
     }
-    return highest == 0 ? 0 : highest + (Run.MOST_CRASHES + 1) * Database.ROWS;
+    return highest == 0 ? 0 : highest + (Run.MOST_CRASHES + 1) * DatabaseTable.ROWS;
   }
 }

@@ -21,7 +21,6 @@ final class Progress {
   private final Story story;
   private final Oracle oracle;
   private final int[] readAtCrash;
-  private final int[][] readAtPurge = new int[Story.KEYS][];
   private final int[][] repairedAt = new int[Story.KEYS][];
   private final boolean[] forgotten = new boolean[Story.KEYS];
   private boolean crashed;
@@ -31,7 +30,7 @@ final class Progress {
     this.oracle = oracle;
     start =
         story.logs.stream()
-            .mapToInt(log -> log.feed == Shape.Feed.CAPTURED ? -Database.ROWS : 0)
+            .mapToInt(log -> log.feed == Shape.Feed.CAPTURED ? -DatabaseTable.ROWS : 0)
             .toArray();
     read = start.clone();
     saved = start.clone();
@@ -81,8 +80,10 @@ final class Progress {
     if (!crashed || isSaved(readAtCrash)) {
       return false;
     }
-    // Until the replay is through, markers are missing: purged, or for columns that state lost.
-    return !isSaved(readAtPurge[key]) || (story.shape.shared() && hasSeveralLogs(key));
+    // Until the replay is through, state lacks columns and source rows that HBase has seen.
+    return ((story.shape.shared() || story.markedWrites <= oracle.factsOf(key).size())
+            && hasSeveralLogs(key))
+        || oracle.hasRivalsInTwoLogs(key);
   }
 
   /** Returns whether the stream has yet to repeat a change that the snapshot may have seen. */
@@ -114,15 +115,14 @@ final class Progress {
     repairedAt[key][log] = offset;
   }
 
-  /** Returns whether a change that is still to come, or to come again, is older than one read. */
+  /** Returns whether a change that is still to come is older than one that was read. */
   private boolean isOvertaken(int key) {
     List<Fact> facts = oracle.factsOf(key);
     for (Fact coming : facts) {
       for (Fact other : facts) {
         if (!coming.isBefore(saved)
-            && other != coming
-            && other.isBefore(everRead)
-            && coming.time <= other.latest) {
+            && other.isBefore(saved)
+            && coming.time <= other.latest + facts.size()) {
           return true;
         }
       }
@@ -130,25 +130,14 @@ final class Progress {
     return false;
   }
 
-  /** Without markers only state holds an older change back, and in patch not even that. */
-  boolean purge(int key) {
-    // The commands know of a delete by its marker alone.
-    if (story.outsider == Story.Outsider.REPLAY
-        || (story.outsider == Story.Outsider.REPAIR && hasSeveralLogs(key))
-        || (isOvertaken(key) && (forgotten[key] || story.shape.mode() == Shape.Mode.PATCH))) {
-      return false;
-    }
-    readAtPurge[key] = everRead.clone();
-    return true;
-  }
-
   /** At a checkpoint, forgets a key unless a change is to come that only state can put in order. */
   boolean forget(int key) {
     if (!story.shape.mayForget()
         || story.tick == 1
+        || oracle.hasRivals(key)
         || !isQuiet()
         || isRacing(key)
-        || (readAtPurge[key] != null && isOvertaken(key))) {
+        || (story.markedWrites <= oracle.factsOf(key).size() && isOvertaken(key))) {
       return false;
     }
     List<Fact> facts = oracle.factsOf(key);
@@ -156,7 +145,6 @@ final class Progress {
       for (Fact known : facts) {
         if (!coming.isBefore(saved)
             && !coming.letter
-            && known.log == coming.log
             && (known.isBefore(saved) || known.offset == Fact.AT_PIN)
             && needsState(coming, known)) {
           return false;
@@ -168,6 +156,10 @@ final class Progress {
   }
 
   private boolean needsState(Fact coming, Fact known) {
+    int slack = oracle.factsOf(coming.key).size();
+    if (known.log != coming.log) {
+      return Math.abs(coming.time - known.latest) <= slack;
+    }
     boolean lateMessage =
         story.logs.get(coming.log).feed == Shape.Feed.MESSAGES
             && (coming.force == Force.VOID || !coming.followsLog);
@@ -181,6 +173,6 @@ final class Progress {
                           && fact.sent.kind() == Sent.Kind.TOMBSTONE
                           && !fact.isBefore(saved));
     }
-    return coming.time <= known.latest || coming.force == Force.VOID;
+    return coming.time <= known.latest + slack || coming.force == Force.VOID;
   }
 }

@@ -16,13 +16,15 @@ final class Reader {
   private static final byte[] THEIRS = Bytes.toBytes("theirs");
   private static final List<byte[]> QUALIFIERS = Sent.COLUMNS.stream().map(Bytes::toBytes).toList();
 
+  private final Story story;
   private final Shape shape;
   private final HBaseModel hbase;
   private final Progress progress;
-  private final List<RowWatch> rows = new ArrayList<>();
+  private final List<Watch> rows = new ArrayList<>();
   private final List<HistoryWatch> histories = new ArrayList<>();
 
   Reader(Story story, Oracle oracle, HBaseModel hbase, Progress progress) {
+    this.story = story;
     this.shape = story.shape;
     this.hbase = hbase;
     this.progress = progress;
@@ -30,7 +32,9 @@ final class Reader {
       if (shape.mode() == Shape.Mode.HISTORY) {
         histories.add(new HistoryWatch(story, oracle.factsOf(key)));
       } else {
-        rows.add(new RowWatch(shape, oracle.factsOf(key)));
+        List<Fact> facts = oracle.factsOf(key);
+        rows.add(
+            oracle.hasRivals(key) ? new SourceRowsWatch(shape, facts) : new RowWatch(shape, facts));
       }
       if (shape.shared()) {
         hbase.apply(
@@ -39,7 +43,8 @@ final class Reader {
     }
   }
 
-  void look(String rowKey) {
+  /** Checks a row, and returns its cells. */
+  String[] look(String rowKey) {
     int key = rowKey.charAt(0) - '0';
     String[] cells = new String[Sent.WIDTH];
     String op = null;
@@ -69,6 +74,31 @@ final class Reader {
             Violation.Kind.TORN, "row " + rowKey + " has op " + op + " and " + Sent.text(cells));
       }
     }
+    return cells;
+  }
+
+  /**
+   * Where only a database feeds a latest table, the end result needs no order of changes: it is a
+   * row that the database has.
+   */
+  private void compareWithDatabase(int key, String[] cells) {
+    if (!story.mirrorsDatabase() || progress.isCatchingUp(key)) {
+      return;
+    }
+    List<String> rows =
+        story.database.rowsOf(key).stream()
+            .filter(row -> !shape.filter() || Sent.PASSES.equals(row[Sent.F]))
+            .map(row -> Arrays.stream(row).map(value -> Sent.NULL.equals(value) ? null : value))
+            .map(row -> Sent.text(row.toArray(String[]::new)))
+            .toList();
+    boolean absent = Arrays.stream(cells).allMatch(Objects::isNull);
+    // Which of several rows' cells may mix is the watch's to say.
+    boolean mixed = rows.size() > 1 && !absent && progress.mayMix(key);
+    if (rows.isEmpty() ? !absent : !(mixed || rows.contains(Sent.text(cells)))) {
+      throw new Violation(
+          absent ? Violation.Kind.LOST : Violation.Kind.STALE,
+          "row %d is %s, and the database has %s".formatted(key, Sent.text(cells), rows));
+    }
   }
 
   private static int place(byte[] qualifier) {
@@ -83,7 +113,10 @@ final class Reader {
   void checkpoint(boolean atEnd) {
     for (int key = 0; key < rows.size(); key++) {
       rows.get(key).checkpoint(progress.saved, atEnd);
-      look(Integer.toString(key));
+      String[] cells = look(Integer.toString(key));
+      if (atEnd) {
+        compareWithDatabase(key, cells);
+      }
     }
     for (HistoryWatch history : histories) {
       history.checkpoint(progress.saved);

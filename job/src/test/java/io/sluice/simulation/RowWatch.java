@@ -4,8 +4,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 
-/** Follows one key of a latest or patch table, and fails at a row that no allowed order gives. */
-final class RowWatch {
+/** Follows a key whose facts have one order, so that a newer one hides an older for good. */
+final class RowWatch implements Watch {
   private final List<Fact> facts;
   private final boolean replacesRows;
 
@@ -22,8 +22,8 @@ final class RowWatch {
     this.replacesRows = shape.mode() == Shape.Mode.LATEST;
   }
 
-  /** From now on the row must reflect all that came before these offsets. */
-  void checkpoint(int[] offsets, boolean atEnd) {
+  @Override
+  public void checkpoint(int[] offsets, boolean atEnd) {
     for (Fact fact : facts) {
       if (fact.isDue(offsets) && (fact.atomic || atEnd)) {
         pass(duePast, fact.touches, fact.older);
@@ -37,13 +37,8 @@ final class RowWatch {
     }
   }
 
-  /**
-   * Checks what a reader sees.
-   *
-   * @param read how far each log has ever been read
-   * @param mayMix whether state was rolled back or forgotten, so that changes without order may mix
-   */
-  void see(String[] row, int[] read, boolean mayMix) {
+  @Override
+  public void see(String[] row, int[] read, boolean mayMix) {
     long whole = -1;
     for (int column = 0; column < Sent.WIDTH; column++) {
       long matching = row[column] == null ? Order.NOTHING : 0;

@@ -6,11 +6,14 @@ import io.sluice.change.Item;
 import io.sluice.flink.SavedState;
 import io.sluice.simulation.Trace.Event;
 import io.sluice.sink.SinkBridge;
+import io.sluice.version.JobAttempt;
 import io.sluice.version.KeyVersions;
+import io.sluice.version.Referee;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.TreeSet;
+import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.CellUtil;
 import org.apache.hadoop.hbase.KeyValue;
@@ -32,12 +35,14 @@ final class Run {
   private final HBaseModel letters = new HBaseModel();
   private final Reader reader;
   private final Network network;
-  private final Snapshot snapshot;
+  private final List<Snapshot> snapshots;
   private final Mending outsider;
 
   private final List<SinkBridge> sinks = new ArrayList<>();
   private final KeyVersions[] state = new KeyVersions[Story.KEYS];
   private KeyVersions[] savedState = new KeyVersions[Story.KEYS];
+  private Referee referee;
+  private int attempts;
   private int crashesLeft;
   private long changesRead;
   private long serverClock;
@@ -61,7 +66,7 @@ final class Run {
     progress = new Progress(story, oracle);
     reader = new Reader(story, oracle, table, progress);
     network = new Network(dice, trace, this::land, () -> mayCrash(4));
-    snapshot = new Snapshot(story, dice);
+    snapshots = story.logs.stream().map(log -> new Snapshot(story, dice, log)).toList();
     outsider = new Mending(story, oracle, job, dice, trace, progress, table, reader);
     crashesLeft = dice.below(MOST_CRASHES + 1);
   }
@@ -70,9 +75,16 @@ final class Run {
   void play() throws InterruptedException {
     trace.note(
         () ->
-            "%s; topic names primary key: %s, has positions: %s"
+            "%s; topic names primary key: %s, which is the key: %s, has positions: %s; marked writes: %d"
                 .formatted(
-                    story.shape.yaml(), story.topicNamesPrimaryKey, story.topicHasPositions));
+                    story.shape.yaml(),
+                    story.topicNamesPrimaryKey,
+                    story.keyIsPrimary,
+                    story.topicHasPositions,
+                    story.markedWrites));
+    for (int move = 0; move < story.movesBetweenTables; move++) {
+      trace.count(Event.MOVE_BETWEEN_TABLES);
+    }
     outsider.leaveOldRows();
     startTasks();
     while (!attempt()) {
@@ -136,13 +148,15 @@ final class Run {
       checkpoint();
     }
     int offset = progress.next(log);
-    Sent sent = offset < 0 ? snapshot.read(journal, offset) : journal.records.get(offset);
+    Sent sent = offset < 0 ? snapshots.get(log).read(offset) : journal.records.get(offset);
     if (sent == null) {
       return;
     }
 
     trace.add(
-        offset < 0 ? Event.SNAPSHOT_ROW : Event.RECORD,
+        offset < 0
+            ? Event.SNAPSHOT_ROW
+            : journal.feed == Shape.Feed.BACKFILL ? Event.BACKFILL_ROW : Event.RECORD,
         () ->
             "log %d (%s) offset %d: %s"
                 .formatted(log, story.shape.source(journal.input), offset, sent));
@@ -161,8 +175,11 @@ final class Run {
   private void judge(Change change) throws InterruptedException {
     int key = change.rowKey()[0] - '0';
     List<Item> winners = new ArrayList<>(1);
+    long received = job.counts[Count.RECEIVED.ordinal()];
     state[key] =
-        job.referee.judge(change, state[key] == null ? KeyVersions.NONE : state[key], winners::add);
+        referee.judge(change, state[key] == null ? KeyVersions.NONE : state[key], winners::add);
+    // A database row that is written again counts as a change of its own.
+    changesRead += job.counts[Count.RECEIVED.ordinal()] - received;
     if (mutant == Mutant.NO_DELETE_IN_STATE && change.isDelete()) {
       state[key] = null;
     }
@@ -218,7 +235,7 @@ final class Run {
     }
     mayCrash(5);
     progress.checkpoint();
-    snapshot.checkpoint();
+    snapshots.forEach(Snapshot::checkpoint);
     trace.add(Event.CHECKPOINT, () -> "at " + Arrays.toString(progress.saved));
     // This mutant is to be found by its end result, not by its first checkpoint.
     if (mutant != Mutant.NO_DRAIN) {
@@ -255,8 +272,9 @@ final class Run {
     trace.add(Event.FLUSH, () -> "");
     table.flush();
     if (story.shape.mode() != Shape.Mode.HISTORY && dice.percent(70)) {
-      boolean purges = !network.hasStray(key) && !outsider.isWriting() && progress.purge(key);
-      long keptFrom = !purges ? 0 : dice.percent(70) ? Long.MAX_VALUE : story.time(dice.below(8));
+      // HBase's clock is that of the story, or days ahead of it as in a backlog.
+      long now = story.time(0) + TimeUnit.DAYS.toMillis(dice.oneOf(0, 3, 400));
+      long keptFrom = now - job.markersLastMillis;
       trace.add(Event.COMPACTION, () -> "of row " + key + " drops markers below " + keptFrom);
       table.compact(Integer.toString(key), keptFrom);
       reader.look(Integer.toString(key));
@@ -279,7 +297,7 @@ final class Run {
       savedState = new KeyVersions[Story.KEYS];
     }
     progress.restore();
-    snapshot.restore(progress.read);
+    Arrays.setAll(progress.read, log -> snapshots.get(log).restore(progress.read[log]));
     for (int key = 0; key < state.length; key++) {
       state[key] = savedState[key] == null ? null : SavedState.restored(savedState[key]);
     }
@@ -293,6 +311,13 @@ final class Run {
   private void startTasks() {
     Arrays.fill(job.counts, 0);
     changesRead = 0;
+    long startedAt = story.time(0) + attempts;
+    referee =
+        new Referee(
+            job.table,
+            name -> job.tally,
+            new JobAttempt(startedAt, attempts > 0, () -> startedAt, story.markedWrites));
+    attempts++;
     sinks.clear();
     for (int tasks = dice.oneOf(1, 1, 2, 3); tasks > 0; tasks--) {
       sinks.add(new SinkBridge(dice.oneOf(job.pipelines), job.layout, network, job.tally));

@@ -10,9 +10,17 @@ import java.util.StringJoiner;
  * @param commit numbers a database's transaction
  * @param bad whether a value of it cannot be read, so that it is a dead letter
  * @param resendEnd if a topic sends it again, the offset at which that resend ends; else 0
+ * @param table the number of its database table
  */
 record Sent(
-    Kind kind, String[] row, String[] before, long time, long commit, boolean bad, int resendEnd) {
+    Kind kind,
+    String[] row,
+    String[] before,
+    long time,
+    long commit,
+    boolean bad,
+    int resendEnd,
+    int table) {
   static final List<String> COLUMNS = List.of("id", "v", "pk", "f", "a", "b", "c");
   static final int ID = 0;
   static final int V = 1;
@@ -36,6 +44,19 @@ record Sent(
     TOMBSTONE
   }
 
+  /** Returns a row as a snapshot, a backfill or a repair reads it. */
+  static Sent read(String[] row, long time, int table) {
+    return new Sent(Kind.SNAPSHOT, row, null, time, 0, false, 0, table);
+  }
+
+  static Sent message(Kind kind, String[] row, long time, boolean bad) {
+    return new Sent(kind, row, null, time, 0, bad, 0, 0);
+  }
+
+  static int place(String[] row) {
+    return row[PK].charAt(0) - '0';
+  }
+
   static int key(String[] row) {
     return row[ID].charAt(0) - '0';
   }
@@ -49,11 +70,11 @@ record Sent(
   }
 
   Sent mended() {
-    return new Sent(kind, row, before, time, commit, false, resendEnd);
+    return new Sent(kind, row, before, time, commit, false, resendEnd, table);
   }
 
   Sent again(int end) {
-    return new Sent(kind, row, before, time, commit, bad, end);
+    return new Sent(kind, row, before, time, commit, bad, end, table);
   }
 
   static String text(String[] row) {
@@ -71,7 +92,7 @@ record Sent(
     return kind
         + (before == null ? "" : " " + text(before) + " to")
         + " %s at %d".formatted(text(row), time)
-        + (commit > 0 ? ", commit " + commit : "")
+        + (commit > 0 ? ", table " + table + ", commit " + commit : "")
         + (bad ? ", unreadable" : "")
         + (resendEnd > 0 ? ", resent" : "");
   }

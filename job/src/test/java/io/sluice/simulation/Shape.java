@@ -26,7 +26,18 @@ record Shape(
   enum Feed {
     MESSAGES,
     CAPTURED,
-    CHANGE_TOPIC
+    CHANGE_TOPIC,
+    /** A change-log topic that holds two tables. */
+    SHARDS,
+    BACKFILL;
+
+    boolean isChangeTopic() {
+      return this == CHANGE_TOPIC || this == SHARDS;
+    }
+
+    boolean isChangeLog() {
+      return this == CAPTURED || isChangeTopic();
+    }
   }
 
   private static List<Shape> all() {
@@ -39,10 +50,22 @@ record Shape(
             List.of(Feed.MESSAGES, Feed.CAPTURED),
             List.of(Feed.CHANGE_TOPIC),
             List.of(Feed.CHANGE_TOPIC, Feed.MESSAGES),
-            List.of(Feed.MESSAGES, Feed.CHANGE_TOPIC, Feed.MESSAGES));
+            List.of(Feed.MESSAGES, Feed.CHANGE_TOPIC, Feed.MESSAGES),
+            List.of(Feed.CAPTURED, Feed.CAPTURED),
+            List.of(Feed.CAPTURED, Feed.CAPTURED, Feed.MESSAGES),
+            List.of(Feed.CHANGE_TOPIC, Feed.CHANGE_TOPIC),
+            List.of(Feed.CAPTURED, Feed.CHANGE_TOPIC),
+            List.of(Feed.SHARDS),
+            List.of(Feed.SHARDS, Feed.MESSAGES),
+            List.of(Feed.MESSAGES, Feed.SHARDS),
+            List.of(Feed.CHANGE_TOPIC, Feed.BACKFILL),
+            List.of(Feed.MESSAGES, Feed.BACKFILL));
     List<Shape> all = new ArrayList<>();
     for (Version version : Version.values()) {
       for (List<Feed> from : froms) {
+        if (version == Version.NONE && from.contains(Feed.BACKFILL)) {
+          continue;
+        }
         for (Mode mode : Mode.values()) {
           all.add(new Shape(mode, false, false, version, from, false));
           all.add(new Shape(mode, false, false, version, from, true));
@@ -64,8 +87,12 @@ record Shape(
     return inputs.size() == 1 && inputs.get(0) == Feed.CAPTURED ? Version.NONE : version;
   }
 
+  boolean has(Feed feed) {
+    return inputs.contains(feed);
+  }
+
   boolean hasDatabase() {
-    return inputs.contains(Feed.CAPTURED) || inputs.contains(Feed.CHANGE_TOPIC);
+    return inputs.stream().anyMatch(Feed::isChangeLog);
   }
 
   /** Returns whether the manual lets its keys be forgotten. */
@@ -79,12 +106,24 @@ record Shape(
     return inputs.get(input).name().toLowerCase(Locale.ROOT).replace('_', '-') + input;
   }
 
+  private String feed(int input) {
+    Feed feed = inputs.get(input);
+    return source(input) + (feed == Feed.CAPTURED || feed == Feed.BACKFILL ? "/dbo.t" : "");
+  }
+
+  /** Shards are picked by a pattern, or in some shapes each as an input of its own. */
+  private String pick(int input) {
+    if (inputs.get(input) != Feed.SHARDS) {
+      return feed(input);
+    }
+    return (mode != Mode.PATCH && (filter || packed) ? "%1$s/d.t0, %1$s/d.t1" : "\"%s/d.t*\"")
+        .formatted(source(input));
+  }
+
   /** Returns its entry under {@code tables}. */
   String yaml() {
     String from =
-        IntStream.range(0, inputs.size())
-            .mapToObj(i -> source(i) + (inputs.get(i) == Feed.CAPTURED ? "/dbo.t" : ""))
-            .collect(Collectors.joining(", "));
+        IntStream.range(0, inputs.size()).mapToObj(this::pick).collect(Collectors.joining(", "));
     return "{from: [%s], key: [id], mode: %s, layout: {packed: %s, shared: %s, salt: false}%s%s}"
         .formatted(
             from,

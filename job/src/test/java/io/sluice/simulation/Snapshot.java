@@ -6,30 +6,31 @@ import java.util.Arrays;
 final class Snapshot {
   private final Story story;
   private final Dice dice;
-  private final int[] firstReadAt = new int[Database.ROWS];
+  private final Journal log;
+  private final int[] firstReadAt = new int[DatabaseTable.ROWS];
   private final int[] rowsOfKey = new int[Story.KEYS];
   private int moment;
 
   /** How many rows of its chunk had been read at the last checkpoint. */
   private int chunkRows;
 
-  Snapshot(Story story, Dice dice) {
+  Snapshot(Story story, Dice dice, Journal log) {
     this.story = story;
     this.dice = dice;
-
+    this.log = log;
     Arrays.fill(firstReadAt, -1);
   }
 
   /** Returns the row at a negative offset, or null if that primary key has none just now. */
-  Sent read(Journal log, int offset) {
-    int pk = offset + Database.ROWS;
+  Sent read(int offset) {
+    int pk = offset + DatabaseTable.ROWS;
     moment = Math.max(moment, log.firstReadable);
     // The source lets the pin's time pass before it reads.
-    moment = Math.max(moment, log.shiftsInRace.getOrDefault(log.pinTime, 0));
+    moment = Math.max(moment, log.settledAt.getOrDefault(log.pinTime, 0));
     while (moment < log.lastRacing && dice.percent(40)) {
       moment++;
     }
-    if (firstReadAt[pk] < 0 || mayDifferOnSecondReading(log)) {
+    if (firstReadAt[pk] < 0 || mayDifferOnSecondReading()) {
       firstReadAt[pk] = moment;
     }
     String[] row = log.moments.get(firstReadAt[pk]).rows()[pk];
@@ -37,33 +38,28 @@ final class Snapshot {
       return null;
     }
     rowsOfKey[Sent.key(row)] |= 1 << pk;
-    return new Sent(Sent.Kind.SNAPSHOT, row, null, log.pinTime, 0, false, 0);
+    return Sent.read(row, log.pinTime, log.table);
   }
 
   /**
    * Guarantee 1's limits: a history keeps the first reading, and so does a versioned table if a
    * shift hands the key to a row of a lower version.
    */
-  private boolean mayDifferOnSecondReading(Journal log) {
-    return story.shape.mode() != Shape.Mode.HISTORY
-        && (story.shape.order() == Shape.Version.NONE || log.shiftsInRace.isEmpty());
+  private boolean mayDifferOnSecondReading() {
+    return story.shape.mode() != Shape.Mode.HISTORY;
   }
 
   void checkpoint() {
-    chunkRows = dice.below(Database.ROWS);
+    chunkRows = dice.below(DatabaseTable.ROWS);
   }
 
   /** A chunk that a failure interrupts is read again from its start. */
-  void restore(int[] offsets) {
+  int restore(int offset) {
     // State knows a key's last row only, so rows that share a history's key would be repeated.
     if (story.shape.mode() == Shape.Mode.HISTORY
         && Arrays.stream(rowsOfKey).anyMatch(rows -> Integer.bitCount(rows) > 1)) {
-      return;
+      return offset;
     }
-    for (int log = 0; log < offsets.length; log++) {
-      if (offsets[log] < 0) {
-        offsets[log] = Math.max(-Database.ROWS, offsets[log] - chunkRows);
-      }
-    }
+    return offset < 0 ? Math.max(-DatabaseTable.ROWS, offset - chunkRows) : offset;
   }
 }

@@ -8,6 +8,7 @@ import static io.sluice.simulation.Sent.ID;
 import static io.sluice.simulation.Sent.NULL;
 import static io.sluice.simulation.Sent.V;
 
+import io.sluice.version.JobAttempt;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -29,7 +30,21 @@ final class Story {
   final boolean topicNamesPrimaryKey;
   final boolean topicHasPositions;
 
+  /** Whether the business key is the database's primary key. Else that is {@code pk}. */
+  final boolean keyIsPrimary;
+
+  /** Whether database rows may take a key that another row has. */
+  final boolean sharesKeys;
+
+  /** How many of a key's first writes carry their markers in any case. */
+  final int markedWrites;
+
   final Outsider outsider;
+
+  /** Null if only messages feed the table. */
+  final Database database;
+
+  int movesBetweenTables;
 
   /** What writes the table beside the job. */
   enum Outsider {
@@ -50,27 +65,43 @@ final class Story {
     tick = dice.oneOf(1, 1000, 1000);
     topicNamesPrimaryKey = dice.percent(75);
     topicHasPositions = dice.percent(70);
+    keyIsPrimary = dice.percent(25);
+    // A backfill does not send its rows' primary keys.
+    sharesKeys = dice.percent(35) && !shape.has(Shape.Feed.BACKFILL);
+    markedWrites = dice.oneOf(0, 1, JobAttempt.MARKED_WRITES);
 
     int roll = shape.mode() == Shape.Mode.HISTORY ? 100 : dice.below(100);
-    boolean repairs = roll >= 20 && roll < 50 && shape.inputs().contains(Shape.Feed.CAPTURED);
+    boolean repairs =
+        roll >= 20
+            && roll < 50
+            && shape.has(Shape.Feed.CAPTURED)
+            && !sharesKeys
+            && shape.inputs().stream().filter(Shape.Feed::isChangeLog).count() == 1;
     outsider = roll < 20 ? Outsider.REPLAY : repairs ? Outsider.REPAIR : Outsider.NONE;
     badPercent = outsider == Outsider.REPLAY ? 30 : repairs ? 0 : dice.oneOf(0, 0, 15);
     List<Runnable> writers = new ArrayList<>();
-    Database database = null;
-    for (Shape.Feed feed : shape.inputs()) {
-      int partitions = feed == Shape.Feed.CAPTURED ? 1 : dice.oneOf(1, 1, 2);
+    List<DatabaseTable> tables = new ArrayList<>();
+    for (int input = 0; input < shape.inputs().size(); input++) {
+      Shape.Feed feed = shape.inputs().get(input);
+      int partitions =
+          feed == Shape.Feed.MESSAGES || feed.isChangeTopic() ? dice.oneOf(1, 1, 2) : 1;
       List<Journal> own = new ArrayList<>();
       for (int partition = 0; partition < partitions; partition++) {
-        own.add(new Journal(writers.size(), partition, feed));
+        own.add(new Journal(input, partition, feed));
       }
       logs.addAll(own);
       if (feed == Shape.Feed.MESSAGES) {
         writers.add(() -> publish(dice.oneOf(own)));
-      } else {
-        database = new Database(this, dice, own);
-        writers.add(database::step);
+      } else if (feed == Shape.Feed.SHARDS) {
+        boolean apart = partitions == 2 && dice.percent(50);
+        tables.add(new DatabaseTable(0, apart ? own.subList(0, 1) : own));
+        tables.add(new DatabaseTable(1, apart ? own.subList(1, 2) : own));
+      } else if (feed.isChangeLog()) {
+        tables.add(new DatabaseTable(tables.size(), own));
       }
     }
+    database = tables.isEmpty() ? null : new Database(this, dice, tables);
+    tables.forEach(table -> writers.add(database::step));
     int advances = dice.oneOf(20, 50, 90);
     for (int steps = 3 + dice.below(12); steps > 0; steps--) {
       if (dice.percent(advances)) {
@@ -81,15 +112,49 @@ final class Story {
     if (database != null) {
       database.end();
     }
+    if (shape.has(Shape.Feed.BACKFILL)) {
+      backfill(logs.get(logs.size() - 1));
+    }
   }
 
-  /**
-   * State never learns the columns of a replayed letter, so a delete by column would leave them.
-   */
-  boolean replays(Journal log) {
+  /** Without a change log, the table that is read holds a row of some version for some keys. */
+  private void backfill(Journal log) {
+    if (database != null) {
+      database.backfill(log);
+      return;
+    }
+    for (int key = 0; key < keys; key++) {
+      if (dice.percent(70)) {
+        String version = dice.percent(5) ? NULL : version();
+        String passes = shape.filter() ? filterValue() : null;
+        String[] row = {"" + key, version, "" + key, passes, value(), NULL, null};
+        log.records.add(Sent.read(row, -1, 0));
+      }
+    }
+  }
+
+  /** Returns whether the logs tell all that is needed to end with exactly the database's rows. */
+  boolean mirrorsDatabase() {
+    // Without a primary key, one table's changes in two partitions are ordered by time alone.
+    boolean ordered =
+        keyIsPrimary || topicNamesPrimaryKey || logs.stream().allMatch(log -> log.partition == 0);
+    return shape.mode() == Shape.Mode.LATEST
+        && !shape.has(Shape.Feed.MESSAGES)
+        && ordered
+        && (badPercent == 0 || replays());
+  }
+
+  /** Returns whether a log tells apart the rows of one table that have the same business key. */
+  boolean identifiesRows(Journal log) {
+    return !keyIsPrimary && (log.feed == Shape.Feed.CAPTURED || topicNamesPrimaryKey);
+  }
+
+  boolean replays() {
     return outsider == Outsider.REPLAY
+        && shape.inputs().size() == 1
+        && !shape.hasDatabase()
         && !shape.shared()
-        && (shape.mode() == Shape.Mode.LATEST || log.input == 0);
+        && markedWrites > 1;
   }
 
   long time(int ticksAgo) {
@@ -120,7 +185,7 @@ final class Story {
     if (dice.percent(25) && from.input == log.input && !from.records.isEmpty()) {
       Sent old = dice.oneOf(from.records);
       long time = dice.percent(50) ? old.time() : time(0);
-      log.records.add(new Sent(old.kind(), old.row(), null, time, 0, old.bad(), 0));
+      log.records.add(Sent.message(old.kind(), old.row(), time, old.bad()));
       return;
     }
     String[] row = new String[Sent.WIDTH];
@@ -138,6 +203,6 @@ final class Story {
       }
     }
     boolean bad = kind == Sent.Kind.UPSERT && isBad();
-    log.records.add(new Sent(kind, row, null, time(dice.oneOf(0, 0, 0, 0, 2)), 0, bad, 0));
+    log.records.add(Sent.message(kind, row, time(dice.oneOf(0, 0, 0, 0, 2)), bad));
   }
 }

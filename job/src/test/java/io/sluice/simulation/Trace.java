@@ -16,6 +16,8 @@ final class Trace {
   enum Event {
     RECORD,
     SNAPSHOT_ROW,
+    BACKFILL_ROW,
+    MOVE_BETWEEN_TABLES,
     WRITE,
     FAILED_WRITE,
     LATE_WRITE,
@@ -36,8 +38,12 @@ final class Trace {
     this.lines = lines;
   }
 
-  void add(Event event, Supplier<String> detail) {
+  void count(Event event) {
     counts[event.ordinal()]++;
+  }
+
+  void add(Event event, Supplier<String> detail) {
+    count(event);
     note(() -> "%-13s%s".formatted(event, detail.get()));
   }
 
