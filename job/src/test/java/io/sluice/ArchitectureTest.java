@@ -25,8 +25,7 @@ class ArchitectureTest {
           StringUtils.split(
               """
       udf change config finding version deadletter steps jdbc flink lookup
-      transform format source hbase sink publish job
-      preview init mend verify letters reload check status local cli"""));
+      transform format source hbase sink publish mend verify job preview init letters reload check status local cli"""));
 
   @Test
   void eachPackageHasItsPlace() {

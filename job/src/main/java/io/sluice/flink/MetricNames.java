@@ -24,6 +24,7 @@ public final class MetricNames {
   public static final String ACCEPTED_GAPS = "acceptedGaps";
   public static final String LOADING = "loading";
 
+  public static final String RECONCILING = "reconciling";
   public static final String CAPTURE_STOPPED = "captureStopped";
   public static final String CAPTURE_LAG = "captureLagSeconds";
   public static final String CAPTURE_SCANS_SEEN = "captureScansSeen";

@@ -50,15 +50,6 @@ record Admission(AsyncConnection connection, MetaTable meta, boolean resuming) {
           "Adopting {}. A change whose stamp is older than a cell that is already there will not show.",
           table.name());
     }
-    if (standing == Standing.OWN
-        && !resuming
-        && table.inputs().stream().anyMatch(input -> input.table() != null)) {
-      LOG.warn(
-          "Table {} has rows, and this job has no state. Rows that the database has deleted since, or"
-              + " changed without raising their version, stay as they are."
-              + " Run `sluice verify --repair` once the job has caught up.",
-          table.name());
-    }
     return !format.equals(TableFormat.of(table));
   }
 

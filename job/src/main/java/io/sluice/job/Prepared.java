@@ -20,6 +20,7 @@ import io.sluice.source.kafka.KafkaFeed;
 import io.sluice.source.sqlserver.SqlServerFeed;
 import io.sluice.steps.StepPlans;
 import io.sluice.transform.Routes;
+import io.sluice.verify.TableReconciler;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -52,6 +53,11 @@ record Prepared(
     }
     Publish.tablesOf(pipeline)
         .forEach(table -> new PublishedTopic(requireNonNull(table.publish())).prepare());
+    for (Input input : pipeline.inputs()) {
+      if (feeds.get(input.feed()) instanceof SqlServerFeed captured) {
+        captured.reconcileWith(new TableReconciler(pipeline, hbase, input, declared, steps));
+      }
+    }
     // Last, so that a file that is refused does not fix a table's format.
     Tables.prepareTargets(hbase, pipeline, resuming);
     return new Prepared(pipeline, feeds, declared, steps);

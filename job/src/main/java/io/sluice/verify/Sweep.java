@@ -10,7 +10,9 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.hadoop.hbase.client.Result;
@@ -30,6 +32,7 @@ final class Sweep {
   private final TableSpec table;
   private final TableFindings findings;
   private final Progress progress;
+  private final Map<String, Long> storedRows = new HashMap<>();
 
   Sweep(Comparison comparison) {
     this.comparison = comparison;
@@ -67,6 +70,11 @@ final class Sweep {
     }
   }
 
+  /** Returns how many HBase rows a feed was found to account for. */
+  long storedRows(String feed) {
+    return storedRows.getOrDefault(feed, 0L);
+  }
+
   private void readHBase(Spill<Swept> held) {
     Collection<DatabaseInput> inputs = comparison.inputs().values();
     comparison.start(
@@ -79,14 +87,11 @@ final class Sweep {
         for (DatabaseInput input : inputs) {
           Digest digest = input.digest(row);
           if (!digest.equals(Digest.NONE)) {
+            Kind kind = kind(input, row);
+            storedRows.merge(
+                input.input().feed(), digest.present() && kind == Kind.DUE ? 1L : 0L, Long::sum);
             held.add(
-                new Swept(
-                    result.getRow(),
-                    input.index(),
-                    kind(input, row),
-                    digest,
-                    new byte[0],
-                    row.bytes()));
+                new Swept(result.getRow(), input.index(), kind, digest, new byte[0], row.bytes()));
           }
         }
         progress.advance(1);

@@ -259,7 +259,7 @@ class SqlServerCheckIT {
     String message = finds(file(), SQLSERVER_KEY_COLUMN, SQLSERVER_LEFT_OUT_COLUMN).get(0);
     assertThat(message).contains("left instance first", "@role_name = N'gate'", "_v3'");
     doAsTold(message);
-    finds(file());
+    finds(file(), Code.SQLSERVER_KEY_NOT_UNIQUE);
   }
 
   @Test

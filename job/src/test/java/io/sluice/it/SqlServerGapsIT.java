@@ -4,8 +4,6 @@ import static io.sluice.it.HBaseRows.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.sluice.Call;
-import io.sluice.Pipelines;
 import io.sluice.change.Count;
 import io.sluice.sandbox.sqlserver.SqlServerStandIn;
 import java.sql.SQLException;
@@ -50,7 +48,7 @@ class SqlServerGapsIT {
   /** Waits for the job to stop, and pastes into its file what the error says to. */
   private String awaitGapAndAcceptIt() {
     String failure = job.awaitFailure();
-    assertThat(failure).contains(table, "verify FILE --repair");
+    assertThat(failure).contains(table, "repairs them");
     accepted.add(StringUtils.substringBetween(failure, "accept-gaps: [", "] to the source"));
     return failure;
   }
@@ -80,7 +78,7 @@ class SqlServerGapsIT {
     assertThat(row(table, "" + (id + 1))).isEmpty();
     resume();
     job.catchUp();
-    assertThat(row(table, "" + id)).isEmpty();
+    assertThat(row(table, "" + id)).containsEntry("s", "lost");
     assertThat(row(table, "" + (id + 1))).containsEntry("s", "kept");
     assertThat(job.job().restarts()).isZero();
   }
@@ -118,11 +116,7 @@ class SqlServerGapsIT {
     job.catchUp();
     db.run("UPDATE %s SET s = 'streamed' WHERE id = 1", table);
     job.catchUp();
-    // Whether the lost insert arrives depends on when its chunk was read.
-    Map<String, Map<String, String>> rows = db.rows(table, "id");
-    rows.values()
-        .removeIf(row -> Integer.parseInt(row.get("id")) >= 700 && !row.get("id").equals("801"));
-    assertThat(HBaseRows.all(table)).containsAllEntriesOf(rows);
+    assertThat(HBaseRows.all(table)).isEqualTo(db.rows(table, "id"));
   }
 
   @Test
@@ -142,7 +136,7 @@ class SqlServerGapsIT {
     accepted.add(StringUtils.substringBetween(failure, "accept-gaps: [", "] to the source"));
     resume();
     job.catchUp();
-    assertThat(HBaseRows.all(table).values()).containsExactly(Map.of("id", "2", "s", "kept"));
+    assertThat(HBaseRows.all(table)).hasSize(2).isEqualTo(db.rows(table, "id"));
     assertThat(job.job().acceptedGaps()).isEqualTo(1);
 
     resume();
@@ -151,11 +145,6 @@ class SqlServerGapsIT {
     assertThat(job.count(table, Count.RECEIVED)).isEqualTo(1);
     assertThat(job.job().acceptedGaps()).isZero();
 
-    job.crash();
-    Call repair =
-        Call.sluice(
-            Services.sandbox().variables(), "verify", Pipelines.write(pipeline("{}")), "--repair");
-    assertThat(repair.exit()).as(repair.err()).isZero();
     assertThat(HBaseRows.all(table)).hasSize(3).isEqualTo(db.rows(table, "id"));
   }
 }

@@ -1,12 +1,15 @@
 package io.sluice.source.sqlserver;
 
 import io.debezium.connector.sqlserver.Lsn;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.LocalDateTime;
 import java.time.OffsetDateTime;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Asks the server how far its change tables reach. An LSN is {@link Lsn#NULL} if there is none. */
@@ -97,6 +100,27 @@ final class CaptureLog {
         "SELECT MAX(end_time) FROM sys.dm_cdc_log_scan_sessions"
             + " WHERE session_id > 0 AND empty_scan_count > 0",
         LocalDateTime.class);
+  }
+
+  /** Visits the log's entries in order, from the last one that is not after a position. */
+  void visitCommits(Lsn position, BiConsumer<Lsn, LocalDateTime> visitor) throws SQLException {
+    Lsn first =
+        database
+            .rows(
+                "SELECT MAX(start_lsn) FROM cdc.lsn_time_mapping WHERE start_lsn <= ?",
+                row -> Lsn.valueOf(row.getBytes(1)),
+                (Object) position.getBinary())
+            .get(0);
+    try (PreparedStatement query =
+            database.prepare(
+                "SELECT start_lsn, tran_end_time FROM cdc.lsn_time_mapping"
+                    + " WHERE start_lsn >= ? AND tran_end_time IS NOT NULL ORDER BY start_lsn",
+                (Object) (first.isAvailable() ? first : position).getBinary());
+        ResultSet row = query.executeQuery()) {
+      while (row.next()) {
+        visitor.accept(Lsn.valueOf(row.getBytes(1)), row.getObject(2, LocalDateTime.class));
+      }
+    }
   }
 
   OffsetDateTime clock() throws SQLException {

@@ -17,16 +17,18 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
-import java.time.OffsetDateTime;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The rows that a captured table has now. */
 public final class CapturedRows implements CurrentRows {
+  private static final String REPAIR = "repair:";
+
   private final SqlServerSpec spec;
   private final Database database;
   private final TableShape table;
@@ -84,16 +86,30 @@ public final class CapturedRows implements CurrentRows {
     return Optional.ofNullable(pin).map(Pin::time);
   }
 
-  /** Reads a chunk at a time, so that no statement holds locks or row versions for long. */
+  @Override
+  public Optional<byte[]> locate(Function<String, byte @Nullable []> cells) {
+    return locators.ofCells(cells);
+  }
+
   @Override
   public void scan(Visitor visitor) {
+    scan(REPAIR, visitor);
+  }
+
+  @Override
+  public void snapshot(Visitor visitor) {
+    scan("snapshot:", visitor);
+  }
+
+  /** Reads a chunk at a time, so that no statement holds locks or row versions for long. */
+  private void scan(String kind, Visitor visitor) {
     ChunkKey key = ChunkKey.of(table);
     int maxRate = spec.snapshot().maxRate();
     long began = System.nanoTime();
     long rows = 0;
     try {
       fidelity.require();
-      Reading reading = reading();
+      Reading reading = reading(kind);
       Object start = null;
       do {
         Object end =
@@ -128,7 +144,7 @@ public final class CapturedRows implements CurrentRows {
         List<byte[]> some =
             wanted.subList(from, Math.min(wanted.size(), from + locators.mostAtOnce()));
         List<Object> parameters = new ArrayList<>();
-        select(locators.condition(some, parameters), parameters, reading(), visitor);
+        select(locators.condition(some, parameters), parameters, reading(REPAIR), visitor);
       }
     } catch (SQLException e) {
       throw Preflight.failedQuery(spec, e);
@@ -138,16 +154,10 @@ public final class CapturedRows implements CurrentRows {
   /** Where the server's log and clock stood before a read. */
   private record Reading(Origin origin, long time) {}
 
-  private Reading reading() throws SQLException {
+  private Reading reading(String kind) throws SQLException {
     CaptureLog log = new CaptureLog(database, table);
-    OffsetDateTime clock = log.clock();
-    // The job reads commit times in the pinned zone, whatever the server's offset has become.
-    Instant time =
-        pin == null
-            ? clock.toInstant()
-            : clock.atZoneSimilarLocal(pin.zone()).withEarlierOffsetAtOverlap().toInstant();
-    return new Reading(
-        new Origin(Log.named(table.feed()), "repair:" + log.highest()), time.toEpochMilli());
+    long time = log.clock().toInstant().toEpochMilli();
+    return new Reading(new Origin(Log.named(table.feed()), kind + log.highest()), time);
   }
 
   private long select(String condition, List<Object> parameters, Reading reading, Visitor visitor)
@@ -167,7 +177,7 @@ public final class CapturedRows implements CurrentRows {
                 null,
                 table.primaryKey(),
                 reading.origin(),
-                "",
+                RowDeserializer.place(table.primaryKey(), row),
                 reading.time(),
                 null),
             locators.of(row));

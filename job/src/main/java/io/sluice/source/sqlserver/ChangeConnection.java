@@ -6,7 +6,6 @@ import io.debezium.relational.Table;
 import io.sluice.config.SqlServerSpec;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.time.ZoneId;
 import java.util.List;
 import org.apache.commons.lang3.ObjectUtils;
 
@@ -26,13 +25,17 @@ final class ChangeConnection extends Database {
   private Lsn first = Lsn.NULL;
   private Lsn last = Lsn.NULL;
 
-  ChangeConnection(SqlServerSpec spec, TableShape table, KeptCells kept, ZoneId zone) {
+  ChangeConnection(SqlServerSpec spec, TableShape table, KeptCells kept, CommitTimes commitTimes) {
     super(spec);
     this.table = table;
     this.kept = kept;
-    this.commitTimes = new CommitTimes(table.feed(), zone);
+    this.commitTimes = commitTimes;
     this.stretch = Settings.batchSize(spec);
     this.aside = new Database(spec);
+  }
+
+  CommitTimes commitTimes() {
+    return commitTimes;
   }
 
   /**

@@ -48,13 +48,23 @@ final class ChangeStream implements FetchTask<SourceSplitBase> {
   private final TableShape table;
   private final Lookout lookout;
   private final Counter acceptedGaps;
+  private final UncapturedChanges uncaptured;
+  private final ReconcileTask reconcile;
   private volatile boolean running = true;
 
-  ChangeStream(StreamSplit split, TableShape table, Lookout lookout, Counter acceptedGaps) {
+  ChangeStream(
+      StreamSplit split,
+      TableShape table,
+      Lookout lookout,
+      Counter acceptedGaps,
+      UncapturedChanges uncaptured,
+      ReconcileTask reconcile) {
     this.split = split;
     this.table = table;
     this.lookout = lookout;
     this.acceptedGaps = acceptedGaps;
+    this.uncaptured = uncaptured;
+    this.reconcile = reconcile;
   }
 
   /** Returns the offset that follows everything up to and including a commit. */
@@ -149,6 +159,7 @@ final class ChangeStream implements FetchTask<SourceSplitBase> {
 
     private boolean midCommit;
     private Lsn announced = Lsn.NULL;
+    private long nextCatalogCheck = System.nanoTime();
 
     Following(FetchContext fetch) {
       this.fetch = fetch;
@@ -175,6 +186,8 @@ final class ChangeStream implements FetchTask<SourceSplitBase> {
     }
 
     private void poll() throws Exception {
+      fetch.getConnection().commitTimes().open();
+      reconcile.start();
       long nextCheck = System.nanoTime();
       while (running) {
         Lsn highest = log.highest();
@@ -192,6 +205,11 @@ final class ChangeStream implements FetchTask<SourceSplitBase> {
       Lsn last = log.lastTransaction();
       Lookout.Way way = lookout.look(fetch.getConnection(), position);
       way.gap().ifPresent(this::stepOver);
+      fetch.getConnection().commitTimes().follow(log, position);
+      if (System.nanoTime() - nextCatalogCheck >= 0) {
+        nextCatalogCheck = System.nanoTime() + IDLE_CHECK.toNanos();
+        uncaptured.look(fetch.getConnection(), reconcile::request);
+      }
       if (last.compareTo(position) > 0) {
         fetch.getConnection().confine(way.instances(), Lsns.plus(position, 1), last);
         batches(way.instances())
@@ -207,12 +225,11 @@ final class ChangeStream implements FetchTask<SourceSplitBase> {
 
     private void stepOver(Gap gap) {
       LOG.warn(
-          "{}: going on without the changes between LSN {} and {}, as accept-gaps allows. Mend the"
-              + " rows with {}.",
+          "{}: going on without the changes between LSN {} and {}, as accept-gaps allows.",
           table.feed(),
           gap.read(),
-          gap.kept(),
-          GapGuard.REPAIR);
+          gap.kept());
+      reconcile.request("a gap was accepted");
       acceptedGaps.inc();
       moveTo(Lsns.plus(gap.kept(), -1));
       batches = null;

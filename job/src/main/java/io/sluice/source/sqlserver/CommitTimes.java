@@ -1,44 +1,85 @@
 package io.sluice.source.sqlserver;
 
+import io.debezium.connector.sqlserver.Lsn;
+import java.sql.SQLException;
 import java.time.Instant;
+import java.time.LocalDateTime;
 import java.time.OffsetDateTime;
-import java.time.ZoneId;
 import java.time.ZoneOffset;
-import org.jspecify.annotations.Nullable;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.apache.commons.lang3.ObjectUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Reads commit times in the pinned zone. The connector gives the server's wall clock the offset of
- * the moment when it asks, so a replay after the clocks change would be an hour out.
+ * Gives each commit the offset that the server had then. The log has only the wall clock, to which
+ * the connector adds the offset of the moment when it asks. An instance serves one thread.
  */
 final class CommitTimes {
   private static final Logger LOG = LoggerFactory.getLogger(CommitTimes.class);
 
-  private final String feed;
-  private final ZoneId zone;
-  private @Nullable ZoneOffset serverOffset;
+  private final Pin pin;
+  private final OffsetHistory history;
+  private final NavigableMap<Lsn, ZoneOffset> changes = new TreeMap<>();
 
-  CommitTimes(String feed, ZoneId zone) {
-    this.feed = feed;
-    this.zone = zone;
+  CommitTimes(Pin pin, OffsetHistory history) {
+    this.pin = pin;
+    this.history = history;
   }
 
-  /** Takes the wall clock at a commit, with the offset that the server has now. */
-  Instant instant(OffsetDateTime reported) {
-    if (!reported.getOffset().equals(serverOffset)) {
-      serverOffset = reported.getOffset();
-      if (!zone.getRules().getOffset(Instant.now()).equals(serverOffset)) {
-        LOG.warn(
-            "{}: the server's clock is now at offset {}, but its commit times are read in zone {},"
-                + " as when the table was loaded. The table's own changes stay in order; against"
-                + " other inputs they are out by the difference. Set server-time-zone: it takes"
-                + " effect at the next start without state.",
-            feed,
-            serverOffset,
-            zone);
+  /** Reads the changes of the offset that are on record. */
+  void open() {
+    history.read().ifPresentOrElse(changes::putAll, () -> history.write(changes));
+  }
+
+  /**
+   * Records a change of the server's offset. Call it after choosing the commits to read next, and
+   * before reading them.
+   *
+   * @param read everything up to it has been read
+   */
+  void follow(CaptureLog log, Lsn read) throws SQLException {
+    Lsn known = changes.isEmpty() ? read : ObjectUtils.max(read, changes.lastKey());
+    OffsetDateTime clock = log.clock();
+    ZoneOffset offset = offsetAt(known);
+    if (clock.getOffset().equals(offset)) {
+      return;
+    }
+    ClockChange search = new ClockChange(offset, clock.getOffset(), clock.toInstant());
+    log.visitCommits(known, search::add);
+    Optional<Lsn> first = search.firstCommit(Lsns.plus(known, 1), log.clock().toInstant());
+    if (first.isPresent()) {
+      changes.put(first.get(), clock.getOffset());
+      history.write(changes);
+      LOG.info(
+          "{}: the server's clock went from offset {} to {} at LSN {}.",
+          history.feed(),
+          offset,
+          clock.getOffset(),
+          first.get());
+    }
+  }
+
+  /** Returns when a commit was made, given the server's wall clock at it. */
+  Instant instant(Lsn commit, LocalDateTime wallClock) {
+    // A named zone knows best, except in the hour that repeats.
+    if (!pin.zone().getRules().isFixedOffset()) {
+      List<ZoneOffset> offsets = pin.zone().getRules().getValidOffsets(wallClock);
+      if (offsets.size() == 1) {
+        return wallClock.toInstant(offsets.get(0));
       }
     }
-    return reported.atZoneSimilarLocal(zone).withEarlierOffsetAtOverlap().toInstant();
+    return wallClock.toInstant(offsetAt(commit));
+  }
+
+  private ZoneOffset offsetAt(Lsn commit) {
+    Map.Entry<Lsn, ZoneOffset> change = changes.floorEntry(commit);
+    return change == null || change.getKey().compareTo(pin.position()) <= 0
+        ? pin.zone().getRules().getOffset(pin.time())
+        : change.getValue();
   }
 }

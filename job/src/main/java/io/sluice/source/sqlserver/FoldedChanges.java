@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Shows Debezium a change query's result with the table's columns folded into one {@link
- * RowColumn}, and with the commit time read in the pinned zone.
+ * RowColumn}, and with the commit time read at the offset that the server had then.
  */
 final class FoldedChanges implements InvocationHandler {
   /** It follows the commit LSN, the change LSN, the operation, the update mask and the row. */
@@ -57,7 +57,9 @@ final class FoldedChanges implements InvocationHandler {
           (arguments[0].equals(1) ? current().commit() : current().seqval()).getBinary();
       case "getInt" -> current().operation();
       case "getObject" -> current().row();
-      case "getTimestamp" -> Timestamp.from(commitTimes.instant(current().time()));
+      case "getTimestamp" ->
+          Timestamp.from(
+              commitTimes.instant(current().commit(), current().time().toLocalDateTime()));
       case "toString" -> "changes";
       // Whoever ran the query closes its result.
       case "close" -> null;

@@ -12,7 +12,6 @@ import java.util.Optional;
  * accepts that loss. The connector would go on from the oldest change that is left, without a word.
  */
 final class GapGuard {
-  static final String REPAIR = "`sluice verify FILE --repair`";
 
   private final TableShape table;
   private final List<Gap> accepted;
@@ -48,9 +47,9 @@ final class GapGuard {
     if (retained.endsBefore(read)) {
       throw refusal(
           ("the job has read up to LSN %s, but the database's log ends at %s. It was restored from"
-                  + " a backup, or it is another database. Start the job without its state, and"
-                  + " then mend the rows with %s.")
-              .formatted(read, retained.highest(), REPAIR));
+                  + " a backup, or it is another database. Start the job without its state: it"
+                  + " then makes HBase equal to the database.")
+              .formatted(read, retained.highest()));
     }
     if (!retained.hasDropped(read)) {
       return Optional.empty();
@@ -87,8 +86,8 @@ final class GapGuard {
 
   private static String wayOut(Gap gap) {
     return ("To go on from the oldest change that is left, add accept-gaps: ['%s'] to the source,"
-            + " start the job from its state, and then mend the rows with %s.")
-        .formatted(gap.text().replace("'", "''"), REPAIR);
+            + " and start the job from its state. It then compares the rows with the database, and repairs them.")
+        .formatted(gap.text().replace("'", "''"));
   }
 
   private Refusal refusal(String why) {

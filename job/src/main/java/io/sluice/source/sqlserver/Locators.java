@@ -1,11 +1,14 @@
 package io.sluice.source.sqlserver;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.sluice.change.Row;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.DateTimeException;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
@@ -14,7 +17,10 @@ import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Spells a table's primary keys as bytes, and finds rows by them. */
@@ -22,6 +28,11 @@ final class Locators {
   /** The server takes 2,100 parameters in a statement. */
   private static final int MOST_PARAMETERS = 2000;
 
+  /** In bytes of UTF-8. The server's own limit is lower. */
+  private static final int LONGEST_KEY = 4000;
+
+  private static final Set<String> BINARY =
+      Set.of("binary", "varbinary", "timestamp", "hierarchyid");
   private static final Set<String> TIMES =
       Set.of("date", "time", "smalldatetime", "datetime", "datetime2", "datetimeoffset");
 
@@ -53,6 +64,26 @@ final class Locators {
         ByteBuffer.allocate(parts.stream().mapToInt(part -> Short.BYTES + part.length).sum());
     parts.forEach(part -> locator.putShort((short) part.length).put(part));
     return locator.array();
+  }
+
+  /**
+   * Returns the locator of a stored row, unless a cell of its key is missing or of another type.
+   */
+  Optional<byte[]> ofCells(Function<String, byte @Nullable []> cells) {
+    Row row = new Row(columns.size());
+    for (int i = 0; i < columns.size(); i++) {
+      byte[] cell = cells.apply(columns.get(i));
+      if (cell == null || cell.length > LONGEST_KEY) {
+        return Optional.empty();
+      }
+      row.add(columns.get(i), BINARY.contains(types.get(i)) ? cell : new String(cell, UTF_8));
+    }
+    byte[] locator = of(row);
+    try {
+      return values(locator).isEmpty() ? Optional.empty() : Optional.of(locator);
+    } catch (IllegalArgumentException | DateTimeException ofAnotherType) {
+      return Optional.empty();
+    }
   }
 
   private static byte[] bytes(@Nullable Object value) {
@@ -109,9 +140,12 @@ final class Locators {
   }
 
   private static Object value(String type, byte[] part) {
+    if (BINARY.contains(type)) {
+      return part;
+    }
     String text = ByteBuffer.wrap(part).asCharBuffer().toString();
     return switch (type) {
-      case "binary", "varbinary", "timestamp", "hierarchyid" -> part;
+      case "uniqueidentifier" -> UUID.fromString(text).toString();
       case "tinyint", "smallint", "int" -> Integer.valueOf(text);
       case "bigint" -> Long.valueOf(text);
       case "decimal", "numeric", "money", "smallmoney" -> new BigDecimal(text);

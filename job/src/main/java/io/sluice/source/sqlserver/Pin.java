@@ -12,7 +12,7 @@ import org.apache.flink.api.connector.source.SourceEvent;
  *
  * @param lsn every change after it is read
  * @param time the server's clock, which the snapshot's rows carry
- * @param zone the zone in which commit times are read from then on
+ * @param zone the stated zone, or else the server's offset at that time
  */
 record Pin(String lsn, Instant time, ZoneId zone) implements SourceEvent {
   /** Reads what {@link #text} wrote. */

@@ -7,9 +7,13 @@ import io.debezium.relational.TableId;
 import io.debezium.relational.history.TableChanges;
 import io.debezium.relational.history.TableChanges.TableChange;
 import io.sluice.config.SqlServerSpec;
+import io.sluice.config.TableSpec;
+import io.sluice.source.Notes;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.flink.cdc.connectors.base.config.JdbcSourceConfig;
 import org.apache.flink.cdc.connectors.base.source.assigner.splitter.ChunkSplitter;
 import org.apache.flink.cdc.connectors.base.source.assigner.state.ChunkSplitterState;
@@ -29,10 +33,12 @@ final class PinnedDialect extends SqlServerDialect {
   private final SqlServerSpec spec;
   private final TableShape table;
   private final KeptCells kept;
+  private final Notes notes;
   private final int readers;
   private final SplitterGate gate = new SplitterGate();
   private transient volatile @Nullable Pin pin;
   private transient @Nullable Counter acceptedGaps;
+  private transient @Nullable ReconcileTask reconcile;
 
   /** Makes the dialect of an enumerator, or of one of so many readers. */
   PinnedDialect(
@@ -40,16 +46,23 @@ final class PinnedDialect extends SqlServerDialect {
       SqlServerSpec spec,
       TableShape table,
       KeptCells kept,
+      Notes notes,
       int readers) {
     super(config);
     this.spec = spec;
     this.table = table;
     this.kept = kept;
+    this.notes = notes;
     this.readers = readers;
   }
 
   String feed() {
     return table.feed();
+  }
+
+  /** Returns the HBase names of the tables that it feeds. */
+  Set<String> targets() {
+    return kept.targets().stream().map(TableSpec::hbaseName).collect(Collectors.toSet());
   }
 
   SplitterGate gate() {
@@ -58,6 +71,14 @@ final class PinnedDialect extends SqlServerDialect {
 
   void countGapsIn(Counter counter) {
     acceptedGaps = counter;
+  }
+
+  void reconcileWith(ReconcileTask task) {
+    reconcile = task;
+  }
+
+  ReconcileTask reconcileTask() {
+    return requireNonNull(reconcile);
   }
 
   void pinAt(Pin pin) {
@@ -109,7 +130,8 @@ final class PinnedDialect extends SqlServerDialect {
 
   @Override
   public SqlServerSourceFetchTaskContext createFetchTaskContext(JdbcSourceConfig config) {
-    return new FetchContext(config, this, new ChangeConnection(spec, table, kept, pin().zone()));
+    CommitTimes times = new CommitTimes(pin(), new OffsetHistory(notes, table.feed()));
+    return new FetchContext(config, this, new ChangeConnection(spec, table, kept, times));
   }
 
   @Override
@@ -119,7 +141,13 @@ final class PinnedDialect extends SqlServerDialect {
     Lookout lookout = new Lookout(spec, table);
     return split.isSnapshotSplit()
         ? new ChunkScan(split.asSnapshotSplit(), table, pin(), lookout, rate)
-        : new ChangeStream(split.asStreamSplit(), table, lookout, requireNonNull(acceptedGaps));
+        : new ChangeStream(
+            split.asStreamSplit(),
+            table,
+            lookout,
+            requireNonNull(acceptedGaps),
+            new UncapturedChanges(table, notes),
+            reconcileTask());
   }
 
   @Override

@@ -89,7 +89,8 @@ final class PinnedEnumerator implements SplitEnumerator<SourceSplitBase, Pending
   }
 
   private PinnedState frozenState(long checkpoint) throws Exception {
-    PinnedState state = new PinnedState(dialect.pin(), connector.snapshotState(checkpoint));
+    PinnedState state =
+        new PinnedState(dialect.pin(), dialect.targets(), connector.snapshotState(checkpoint));
     // The connector's state keeps its first serialized form, whatever its lists hold later.
     serializer.serialize(state);
     return state;

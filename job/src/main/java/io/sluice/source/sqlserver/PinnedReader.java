@@ -1,11 +1,14 @@
 package io.sluice.source.sqlserver;
 
+import io.sluice.change.DeadLetter;
 import io.sluice.change.Item;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.cdc.connectors.base.config.JdbcSourceConfig;
+import org.apache.flink.cdc.connectors.base.source.meta.split.SourceRecords;
 import org.apache.flink.cdc.connectors.base.source.meta.split.SourceSplitBase;
 import org.apache.flink.cdc.connectors.base.source.meta.split.SourceSplitSerializer;
 import org.apache.flink.cdc.connectors.base.source.meta.split.SourceSplitState;
@@ -13,7 +16,9 @@ import org.apache.flink.cdc.connectors.base.source.reader.IncrementalSourceReade
 import org.apache.flink.cdc.connectors.base.source.reader.IncrementalSourceReaderContext;
 import org.apache.flink.cdc.connectors.base.source.reader.IncrementalSourceSplitReader;
 import org.apache.flink.cdc.connectors.base.source.utils.hooks.SnapshotPhaseHooks;
+import org.apache.flink.connector.base.source.reader.RecordsWithSplitIds;
 import org.apache.flink.connector.base.source.reader.synchronization.FutureCompletingBlockingQueue;
+import org.apache.flink.core.io.InputStatus;
 import org.jspecify.annotations.Nullable;
 
 /** The connector's reader, which holds restored splits back until the enumerator sends the pin. */
@@ -22,9 +27,11 @@ final class PinnedReader extends IncrementalSourceReader<Item, JdbcSourceConfig>
   private final List<SourceSplitBase> held = new ArrayList<>();
   private final @Nullable CaptureWatch watch;
   private final StreamWatch lag;
+  private final ReconcileTask reconcile;
   private boolean pinned;
 
   PinnedReader(
+      FutureCompletingBlockingQueue<RecordsWithSplitIds<SourceRecords>> queue,
       IncrementalSourceReaderContext context,
       JdbcSourceConfig config,
       PinnedDialect dialect,
@@ -33,7 +40,7 @@ final class PinnedReader extends IncrementalSourceReader<Item, JdbcSourceConfig>
       @Nullable CaptureWatch watch,
       StreamWatch lag) {
     super(
-        new FutureCompletingBlockingQueue<>(),
+        queue,
         () ->
             new IncrementalSourceSplitReader<>(
                 context.getSourceReaderContext().getIndexOfSubtask(),
@@ -50,6 +57,17 @@ final class PinnedReader extends IncrementalSourceReader<Item, JdbcSourceConfig>
     this.pinnedDialect = dialect;
     this.watch = watch;
     this.lag = lag;
+    this.reconcile = dialect.reconcileTask();
+  }
+
+  @Override
+  public InputStatus pollNext(ReaderOutput<Item> output) throws Exception {
+    DeadLetter letter = reconcile.nextLetter();
+    if (letter == null) {
+      return super.pollNext(output);
+    }
+    output.collect(letter);
+    return InputStatus.MORE_AVAILABLE;
   }
 
   @Override
@@ -91,15 +109,23 @@ final class PinnedReader extends IncrementalSourceReader<Item, JdbcSourceConfig>
 
   @Override
   public List<SourceSplitBase> snapshotState(long checkpoint) {
+    reconcile.checkpointStarted(checkpoint);
     List<SourceSplitBase> splits = new ArrayList<>(super.snapshotState(checkpoint));
     splits.addAll(held);
     return splits;
   }
 
   @Override
+  public void notifyCheckpointComplete(long checkpoint) throws Exception {
+    super.notifyCheckpointComplete(checkpoint);
+    reconcile.checkpointCompleted(checkpoint);
+  }
+
+  @Override
   public void close() throws Exception {
     try (watch;
-        lag) {
+        lag;
+        reconcile) {
       super.close();
     }
   }

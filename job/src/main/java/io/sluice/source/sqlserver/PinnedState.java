@@ -1,25 +1,37 @@
 package io.sluice.source.sqlserver;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
+import java.util.Set;
+import java.util.TreeSet;
 import org.apache.flink.cdc.connectors.base.source.assigner.state.HybridPendingSplitsState;
 import org.apache.flink.cdc.connectors.base.source.assigner.state.PendingSplitsState;
 import org.apache.flink.core.io.SimpleVersionedSerialization;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
+import org.jspecify.annotations.Nullable;
 
 /** The enumerator's state: the connector's, and the pin that it goes with. */
 final class PinnedState extends PendingSplitsState {
   private final Pin pin;
+  private final @Nullable Set<String> targets;
   private final PendingSplitsState splits;
 
-  PinnedState(Pin pin, PendingSplitsState splits) {
+  PinnedState(Pin pin, @Nullable Set<String> targets, PendingSplitsState splits) {
     this.pin = pin;
+    this.targets = targets;
     this.splits = splits;
   }
 
   Pin pin() {
     return pin;
+  }
+
+  /** Returns the HBase names of the tables that the source fed; null in version 1. */
+  @Nullable Set<String> targets() {
+    return targets;
   }
 
   PendingSplitsState splits() {
@@ -31,10 +43,10 @@ final class PinnedState extends PendingSplitsState {
     return !(splits instanceof HybridPendingSplitsState hybrid) || hybrid.isStreamSplitAssigned();
   }
 
-  /** Writes the pin's text, then the connector's state with its own version. */
+  /** Writes the pin's text and the targets, then the connector's state with its own version. */
   record Serializer(SimpleVersionedSerializer<PendingSplitsState> connector)
       implements SimpleVersionedSerializer<PendingSplitsState> {
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
 
     @Override
     public int getVersion() {
@@ -46,21 +58,33 @@ final class PinnedState extends PendingSplitsState {
       PinnedState pinned = (PinnedState) state;
       DataOutputSerializer out = new DataOutputSerializer(256);
       out.writeUTF(pinned.pin.text());
+      Set<String> targets = requireNonNull(pinned.targets);
+      out.writeInt(targets.size());
+      for (String target : targets) {
+        out.writeUTF(target);
+      }
       SimpleVersionedSerialization.writeVersionAndSerialize(connector, pinned.splits, out);
       return out.getCopyOfBuffer();
     }
 
     @Override
     public PendingSplitsState deserialize(int version, byte[] bytes) throws IOException {
-      if (version != VERSION) {
+      if (version > VERSION) {
         throw new IOException(
             "The SQL Server source's state has version %d, which only a newer Sluice can read"
                 .formatted(version));
       }
       DataInputDeserializer in = new DataInputDeserializer(bytes);
+      Pin pin = Pin.parse(in.readUTF());
+      Set<String> targets = null;
+      if (version >= 2) {
+        targets = new TreeSet<>();
+        for (int left = in.readInt(); left > 0; left--) {
+          targets.add(in.readUTF());
+        }
+      }
       return new PinnedState(
-          Pin.parse(in.readUTF()),
-          SimpleVersionedSerialization.readVersionAndDeSerialize(connector, in));
+          pin, targets, SimpleVersionedSerialization.readVersionAndDeSerialize(connector, in));
     }
   }
 }

@@ -1,13 +1,17 @@
 package io.sluice.source.sqlserver;
 
+import io.debezium.connector.sqlserver.Lsn;
 import io.sluice.source.Notes;
 import java.io.Serializable;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
+import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.TreeMap;
 import org.apache.commons.lang3.ObjectUtils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -37,6 +41,8 @@ final class Pins implements Serializable {
   Pin take(Retained retained, OffsetDateTime clock) {
     Instant time = clock.toInstant();
     Optional<String> note = notes.read(name());
+    OffsetHistory history = new OffsetHistory(notes, feed);
+    Optional<NavigableMap<Lsn, ZoneOffset>> offsets = history.read();
     if (note.isPresent()) {
       Pin former = pinIn(note.get());
       if (note.get().startsWith(LOADING)) {
@@ -45,20 +51,23 @@ final class Pins implements Serializable {
         }
         LOG.warn(
             "{}: a load that began at LSN {} never finished, and the server no longer has the"
-                + " changes since. Rows that it wrote and that were then deleted stay in HBase"
-                + " until {} removes them.",
+                + " changes since. It starts again.",
             feed,
-            former.lsn(),
-            GapGuard.REPAIR);
+            former.lsn());
       }
-      // Since the clocks went forward, a fixed offset has stamped rows ahead of the true time.
-      time = ObjectUtils.max(time, clock.atZoneSimilarLocal(former.zone()).toInstant());
+      if (offsets.isEmpty()) {
+        // A job that did not follow the server's offset has stamped rows ahead since the clocks
+        // went forward.
+        time = ObjectUtils.max(time, clock.atZoneSimilarLocal(former.zone()).toInstant());
+      }
     }
     Pin pin =
         new Pin(
             retained.now().toString(),
             time.truncatedTo(ChronoUnit.MILLIS),
             statedZone == null ? clock.getOffset() : statedZone);
+    // After a restore of the database, the later LSNs will be those of other commits.
+    history.write(offsets.orElseGet(TreeMap::new).headMap(pin.position(), true));
     notes.write(name(), LOADING + pin.text());
     letTimePass();
     return pin;

@@ -65,7 +65,7 @@ final class RowDeserializer implements DebeziumDeserializationSchema<Item> {
         op == Op.UPDATE ? image(envelope, Envelope.FieldName.BEFORE) : null,
         primaryKey,
         new Origin(log, position(op, source)),
-        op == Op.SNAPSHOT ? place(row) : "",
+        op == Op.SNAPSHOT ? place(primaryKey, row) : "",
         source.getInt64(SourceInfo.TIMESTAMP_KEY),
         null);
   }
@@ -86,7 +86,7 @@ final class RowDeserializer implements DebeziumDeserializationSchema<Item> {
   }
 
   /** All rows of a snapshot have one origin, so their primary keys tell them apart. */
-  private String place(Row row) {
+  static String place(List<String> primaryKey, Row row) {
     StringBuilder place = new StringBuilder();
     for (int i = 0; i < primaryKey.size(); i++) {
       Object part = row.get(primaryKey.get(i));

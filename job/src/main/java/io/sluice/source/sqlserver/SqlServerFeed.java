@@ -1,5 +1,7 @@
 package io.sluice.source.sqlserver;
 
+import static java.util.Objects.requireNonNull;
+
 import io.sluice.change.DeclaredColumn;
 import io.sluice.change.Item;
 import io.sluice.config.CapturedTable;
@@ -11,6 +13,7 @@ import io.sluice.source.Backlog;
 import io.sluice.source.Feed;
 import io.sluice.source.Gauges;
 import io.sluice.source.Notes;
+import io.sluice.source.Reconciler;
 import io.sluice.transform.Routes;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -18,6 +21,7 @@ import java.util.List;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -31,6 +35,7 @@ public final class SqlServerFeed implements Feed {
   private final Notes notes;
   private final List<String> warnings;
   private final CaptureHealth capture;
+  private @Nullable Reconciler reconciler;
 
   private SqlServerFeed(
       SqlServerSpec spec,
@@ -80,6 +85,14 @@ public final class SqlServerFeed implements Feed {
     }
   }
 
+  /**
+   * Sets what reconciles its tables, before {@link #addTo}. It needs the steps, which need its
+   * columns.
+   */
+  public void reconcileWith(Reconciler tables) {
+    reconciler = tables;
+  }
+
   /** Returns how the capture job was doing at {@link #connect}. */
   public CaptureHealth capture() {
     return capture;
@@ -92,10 +105,18 @@ public final class SqlServerFeed implements Feed {
 
   @Override
   public List<String> alarms(Gauges gauges) {
-    boolean stopped =
-        gauges.read(name(), MetricNames.CAPTURE_STOPPED).stream()
-            .anyMatch(gauge -> gauge.value().equals(1));
-    return stopped ? List.of(CaptureHealth.alarm(table)) : List.of();
+    List<String> alarms = new ArrayList<>();
+    if (isSet(gauges, MetricNames.CAPTURE_STOPPED)) {
+      alarms.add(CaptureHealth.alarm(table));
+    }
+    if (isSet(gauges, MetricNames.RECONCILING)) {
+      alarms.add(Reconciler.pending(name()));
+    }
+    return alarms;
+  }
+
+  private boolean isSet(Gauges gauges, String gauge) {
+    return gauges.read(name(), gauge).stream().anyMatch(reading -> reading.value().equals(1));
   }
 
   @Override
@@ -111,7 +132,10 @@ public final class SqlServerFeed implements Feed {
   @Override
   public DataStream<Item> addTo(StreamExecutionEnvironment env, Routes routes) {
     SingleOutputStreamOperator<Item> source =
-        Feed.add(env, name(), TableSource.of(spec, table, kept, notes, routes));
+        Feed.add(
+            env,
+            name(),
+            TableSource.of(spec, table, kept, notes, requireNonNull(reconciler), routes));
     if (spec.snapshot().parallelism() > 0) {
       source.setParallelism(spec.snapshot().parallelism());
     }
@@ -120,6 +144,18 @@ public final class SqlServerFeed implements Feed {
 
   @Override
   public Backlog backlog() {
-    return CaptureBacklog.asOfNow(spec, table);
+    Backlog changes = CaptureBacklog.asOfNow(spec, table);
+    return new Backlog() {
+      @Override
+      public boolean isRead(Gauges gauges) {
+        // In this order: the stream takes up pending requests before it emits anything.
+        return changes.isRead(gauges) && !isSet(gauges, MetricNames.RECONCILING);
+      }
+
+      @Override
+      public void close() {
+        changes.close();
+      }
+    };
   }
 }

@@ -6,6 +6,7 @@ import io.sluice.config.SqlServerSpec;
 import io.sluice.flink.MetricCounters;
 import io.sluice.flink.MetricNames;
 import io.sluice.source.Notes;
+import io.sluice.source.Reconciler;
 import io.sluice.transform.Routes;
 import java.sql.SQLException;
 import java.util.function.Supplier;
@@ -14,6 +15,7 @@ import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.cdc.connectors.base.config.JdbcSourceConfig;
 import org.apache.flink.cdc.connectors.base.source.assigner.state.PendingSplitsState;
+import org.apache.flink.cdc.connectors.base.source.meta.split.SourceRecords;
 import org.apache.flink.cdc.connectors.base.source.meta.split.SourceSplitBase;
 import org.apache.flink.cdc.connectors.base.source.reader.IncrementalSourceReader;
 import org.apache.flink.cdc.connectors.base.source.reader.IncrementalSourceReaderContext;
@@ -21,6 +23,8 @@ import org.apache.flink.cdc.connectors.sqlserver.source.SqlServerSourceBuilder.S
 import org.apache.flink.cdc.connectors.sqlserver.source.config.SqlServerSourceConfig;
 import org.apache.flink.cdc.connectors.sqlserver.source.config.SqlServerSourceConfigFactory;
 import org.apache.flink.cdc.connectors.sqlserver.source.offset.LsnFactory;
+import org.apache.flink.connector.base.source.reader.RecordsWithSplitIds;
+import org.apache.flink.connector.base.source.reader.synchronization.FutureCompletingBlockingQueue;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.metrics.ThreadSafeSimpleCounter;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
@@ -32,7 +36,9 @@ final class TableSource extends SqlServerIncrementalSource<Item> {
   private final SqlServerSpec spec;
   private final TableShape table;
   private final KeptCells kept;
+  private final Notes notes;
   private final Pins pins;
+  private final Reconciler reconciler;
 
   private TableSource(
       SqlServerSourceConfigFactory settings,
@@ -40,21 +46,30 @@ final class TableSource extends SqlServerIncrementalSource<Item> {
       TableShape table,
       KeptCells kept,
       Notes notes,
+      Reconciler reconciler,
       Routes routes) {
     super(
         settings,
         new RowDeserializer(table, routes),
         new LsnFactory(),
-        new PinnedDialect(settings.create(0), spec, table, kept, 1));
+        new PinnedDialect(settings.create(0), spec, table, kept, notes, 1));
     this.spec = spec;
     this.table = table;
     this.kept = kept;
+    this.notes = notes;
+    this.reconciler = reconciler;
     this.pins = new Pins(notes, table.feed(), spec.serverTimeZone());
   }
 
   static TableSource of(
-      SqlServerSpec spec, TableShape table, KeptCells kept, Notes notes, Routes routes) {
-    return new TableSource(Settings.connector(spec, table), spec, table, kept, notes, routes);
+      SqlServerSpec spec,
+      TableShape table,
+      KeptCells kept,
+      Notes notes,
+      Reconciler reconciler,
+      Routes routes) {
+    return new TableSource(
+        Settings.connector(spec, table), spec, table, kept, notes, reconciler, routes);
   }
 
   @Override
@@ -64,14 +79,21 @@ final class TableSource extends SqlServerIncrementalSource<Item> {
     RowDeserializer deserializer = (RowDeserializer) deserializationSchema;
     deserializer.open(new MetricCounters(context.metricGroup()));
     PinnedDialect dialect =
-        new PinnedDialect(config, spec, table, kept, context.currentParallelism());
+        new PinnedDialect(config, spec, table, kept, notes, context.currentParallelism());
     dialect.countGapsIn(
         context
             .metricGroup()
             .addGroup(MetricCounters.GROUP)
             .counter(MetricNames.ACCEPTED_GAPS, new ThreadSafeSimpleCounter()));
     PositionEmitter emitter = new PositionEmitter(deserializer, context.metricGroup());
+    FutureCompletingBlockingQueue<RecordsWithSplitIds<SourceRecords>> queue =
+        new FutureCompletingBlockingQueue<>();
+    ReconcileTask reconcile =
+        new ReconcileTask(spec, table, reconciler, emitter, queue::notifyAvailable);
+    reconcile.registerIn(context.metricGroup());
+    dialect.reconcileWith(reconcile);
     return new PinnedReader(
+        queue,
         new IncrementalSourceReaderContext(context),
         config,
         dialect,
@@ -94,7 +116,12 @@ final class TableSource extends SqlServerIncrementalSource<Item> {
       SplitEnumeratorContext<SourceSplitBase> context, PendingSplitsState checkpoint) {
     PinnedState state = (PinnedState) checkpoint;
     return pinned(
-        super.restoreEnumerator(SeveralReaders.in(context), state.splits()), context, state::pin);
+        super.restoreEnumerator(SeveralReaders.in(context), state.splits()),
+        context,
+        () -> {
+          reconciler.onRestore(state.targets());
+          return state.pin();
+        });
   }
 
   @Override
@@ -114,6 +141,8 @@ final class TableSource extends SqlServerIncrementalSource<Item> {
   private Pin takePin() {
     try (Database database = new Database(spec)) {
       requireFidelity(database);
+      reconciler.onLoad(pins.last().isPresent());
+      new UncapturedChanges(table, notes).reset(database);
       CaptureLog log = new CaptureLog(database, table);
       return pins.take(
           log.retained().orElseThrow(() -> Preflight.notCapturing(table)), log.clock());

@@ -6,8 +6,11 @@ import static io.sluice.status.judge.Words.time;
 import io.sluice.change.Count;
 import io.sluice.config.Pipeline;
 import io.sluice.config.TableSpec;
+import io.sluice.flink.MetricNames;
+import io.sluice.source.Reconciler;
 import io.sluice.status.collect.Checkpoints;
 import io.sluice.status.collect.Observation;
+import io.sluice.status.collect.Span;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -37,6 +40,7 @@ final class Warnings {
     warnings.found.addAll(seen.failures());
     sources.forEach(warnings::lag);
     sources.forEach(warnings::capture);
+    sources.forEach(source -> warnings.reconciling(source, seen));
     if (seen.job().isRunning() && seen.silent().isEmpty()) {
       sources.forEach(source -> warnings.unknown(source, seen));
       pipeline.tables().forEach(table -> warnings.missing(table, tables));
@@ -109,6 +113,17 @@ final class Warnings {
     } else if (capture != null && capture.late()) {
       found.add(
           "%s: the capture job is %s behind.".formatted(source.name(), time(capture.lagSeconds())));
+    }
+  }
+
+  private void reconciling(SourceStatus source, Observation seen) {
+    if (seen.spans().stream()
+        .map(Span::after)
+        .anyMatch(
+            subtask ->
+                Sources.reads(subtask, source.name())
+                    && subtask.number(MetricNames.RECONCILING) > 0)) {
+      found.add(Reconciler.pending(source.name()));
     }
   }
 

@@ -46,8 +46,9 @@ class PinsTest {
     Pin pin = pins.take(retained(1, 42), WINTER);
 
     assertThat(stored)
-        .containsExactly(
-            entry("pin/db/dbo.t", "loading 00000000:00000000:002a 2026-03-29T00:30:00Z +01:00"));
+        .containsOnly(
+            entry("pin/db/dbo.t", "loading 00000000:00000000:002a 2026-03-29T00:30:00Z +01:00"),
+            entry("offsets/db/dbo.t", "none"));
     assertThat(Pin.parse(pin.text())).isEqualTo(pin);
   }
 
@@ -101,10 +102,16 @@ class PinsTest {
   }
 
   @Test
-  void aLoadAfterTheClocksWentForwardIsNotOlderThanWhatTheLastJobWrote() {
-    Pin winter = pins.take(retained(1, 42), WINTER);
-    pins.release(winter);
-    Instant lastStamp = new CommitTimes("t", winter.zone()).instant(SUMMER.minusMinutes(1));
+  void aLoadAfterTheClocksWentForwardHasTheTrueTime() {
+    pins.release(pins.take(retained(1, 42), WINTER));
+
+    assertThat(pins.take(retained(1, 60), SUMMER).time()).isEqualTo(SUMMER.toInstant());
+  }
+
+  @Test
+  void aLoadIsNotOlderThanWhatAJobWroteThatKeptTheWintersOffset() {
+    stored.put("pin/db/dbo.t", "loaded 00000000:00000000:002a 2026-03-29T00:30:00Z +01:00");
+    Instant lastStamp = SUMMER.minusMinutes(1).withOffsetSameLocal(WINTER.getOffset()).toInstant();
 
     assertThat(pins.take(retained(1, 60), SUMMER).time()).isAfter(lastStamp);
   }

@@ -8,6 +8,8 @@ import io.sluice.config.SqlServerSpec;
 import io.sluice.it.SqlServer;
 import io.sluice.sandbox.sqlserver.SqlServerStandIn;
 import io.sluice.source.Notes;
+import io.sluice.source.Reconciler;
+import java.lang.reflect.Proxy;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -86,7 +88,15 @@ class SplittingCheckpointsTest {
     SqlServerSpec spec = (SqlServerSpec) input.source();
     try (Database database = new Database(spec)) {
       TableShape shape = new Catalog(database, input.feed()).describe(input.table());
-      return TableSource.of(spec, shape, new KeptCells(List.of()), NO_NOTES, null);
+      return TableSource.of(spec, shape, new KeptCells(List.of()), NO_NOTES, noReconciler(), null);
     }
+  }
+
+  private static Reconciler noReconciler() {
+    return (Reconciler)
+        Proxy.newProxyInstance(
+            Reconciler.class.getClassLoader(),
+            new Class<?>[] {Reconciler.class},
+            (proxy, method, arguments) -> null);
   }
 }

@@ -1,0 +1,113 @@
+package io.sluice.hbase;
+
+import io.sluice.config.Pipeline;
+import io.sluice.config.TableSpec;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.hadoop.hbase.TableName;
+import org.apache.hadoop.hbase.client.AsyncConnection;
+import org.apache.hadoop.hbase.client.CheckAndMutate;
+import org.apache.hadoop.hbase.client.Put;
+import org.apache.hadoop.hbase.util.Bytes;
+
+/**
+ * A table's row {@code reconcile/TABLE} in {@code sluice_meta}. It has a cell {@code PIPELINE/FEED}
+ * for each captured table that has fed it, which says what is left to do.
+ */
+public final class ReconcileRequests {
+  /** What is left to do, in the order in which it is done. */
+  public enum Step {
+    /** The table has never had the captured table's rows. */
+    FILL,
+    /** The source has to catch up. */
+    WAIT,
+    /** The table is compared as soon as none of its sources is at an earlier step. */
+    COMPARE,
+    DONE
+  }
+
+  /**
+   * One cell.
+   *
+   * @param time when it was requested
+   * @param database the one whose rows this pipeline had written before; empty if there is none
+   */
+  public record Request(Step step, Instant time, String database) {
+    /** A request that is made now. */
+    public Request(Step step, String database) {
+      this(step, Instant.now().truncatedTo(ChronoUnit.MILLIS), database);
+    }
+
+    /** Returns it at another step. */
+    public Request at(Step next) {
+      return new Request(next, time, database);
+    }
+
+    private static Request parse(String text) {
+      String[] words = text.split(" ", 3);
+      return new Request(
+          Step.valueOf(words[0].toUpperCase(Locale.ROOT)), Instant.parse(words[1]), words[2]);
+    }
+
+    private String text() {
+      return step.name().toLowerCase(Locale.ROOT) + " " + time + " " + database;
+    }
+  }
+
+  private final AsyncConnection connection;
+  private final MetaTable meta;
+  private final TableSpec table;
+  private final String row;
+  private final String prefix;
+
+  public ReconcileRequests(AsyncConnection connection, Pipeline pipeline, TableSpec table) {
+    this.connection = connection;
+    this.meta = new MetaTable(pipeline.hbase());
+    this.table = table;
+    this.row = "reconcile/" + table.hbaseName();
+    this.prefix = pipeline.name() + "/";
+  }
+
+  /** Returns whether the table exists and has ever been written. */
+  public boolean tableHasRows() {
+    TableName name = TableName.valueOf(table.hbaseName());
+    return Cluster.await(connection.getAdmin().tableExists(name), "look for " + name)
+        && !Admission.isUntouched(connection, name);
+  }
+
+  /** Returns whether a job has set the table up. */
+  public boolean tableIsSetUp() {
+    return !meta.readFormat(connection, table).isEmpty();
+  }
+
+  public Optional<Request> read(String feed) {
+    return Optional.ofNullable(meta.read(connection, row).get(prefix + feed)).map(Request::parse);
+  }
+
+  /** Returns a cell of another pipeline that has fed the table from a feed whose name ends so. */
+  public Optional<String> ofAnotherPipeline(String feedEnding) {
+    return meta.read(connection, row).keySet().stream()
+        .filter(cell -> !cell.startsWith(prefix) && cell.endsWith(feedEnding))
+        .findFirst();
+  }
+
+  public void write(String feed, Request request) {
+    meta.write(connection, row, Map.of(prefix + feed, request.text()));
+  }
+
+  /** Moves a request on, unless a newer one has replaced it. */
+  public void advance(String feed, Request from, Request to) {
+    byte[] key = Bytes.toBytes(row);
+    byte[] cell = Bytes.toBytes(prefix + feed);
+    CheckAndMutate write =
+        CheckAndMutate.newBuilder(key)
+            .ifEquals(Layout.DATA, cell, Bytes.toBytes(from.text()))
+            .build(new Put(key).addColumn(Layout.DATA, cell, Bytes.toBytes(to.text())));
+    Cluster.await(
+        connection.getTable(TableName.valueOf(meta.name())).checkAndMutate(write),
+        "write " + meta.name());
+  }
+}

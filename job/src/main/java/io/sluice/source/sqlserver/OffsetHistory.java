@@ -1,0 +1,45 @@
+package io.sluice.source.sqlserver;
+
+import io.debezium.connector.sqlserver.Lsn;
+import io.sluice.source.Notes;
+import java.time.ZoneOffset;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.apache.commons.lang3.StringUtils;
+
+/**
+ * The note of each change of a server's offset, by the first LSN that has the new one. It is kept
+ * outside Flink's state, so that a replay from any checkpoint gives a commit the same time.
+ */
+record OffsetHistory(Notes notes, String feed) {
+  private static final String NONE = "none";
+
+  /** Returns nothing if no job has followed the server's offset yet. */
+  Optional<NavigableMap<Lsn, ZoneOffset>> read() {
+    return notes.read(name()).map(OffsetHistory::parse);
+  }
+
+  private static NavigableMap<Lsn, ZoneOffset> parse(String text) {
+    NavigableMap<Lsn, ZoneOffset> changes = new TreeMap<>();
+    for (String change : StringUtils.split(text.equals(NONE) ? "" : text)) {
+      changes.put(
+          Lsn.valueOf(StringUtils.substringBefore(change, '=')),
+          ZoneOffset.of(StringUtils.substringAfter(change, '=')));
+    }
+    return changes;
+  }
+
+  void write(NavigableMap<Lsn, ZoneOffset> changes) {
+    String text =
+        changes.entrySet().stream()
+            .map(change -> change.getKey() + "=" + change.getValue())
+            .collect(Collectors.joining(" "));
+    notes.write(name(), text.isEmpty() ? NONE : text);
+  }
+
+  private String name() {
+    return "offsets/" + feed;
+  }
+}

@@ -1,0 +1,108 @@
+package io.sluice.source.sqlserver;
+
+import com.dynatrace.hash4j.hashing.Hashing;
+import io.sluice.source.Notes;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Notices what changes a table's rows and leaves no captured change. Each cause shows in the
+ * catalog, of which a note keeps a hash, so it is noticed also if the job was down.
+ */
+final class UncapturedChanges {
+  /** What is watched, in the order of the note's words. */
+  private enum Sign {
+    RECOVERY_FORK(
+        "the database was restored, or is another one",
+        "SELECT database_guid, recovery_fork_guid FROM sys.database_recovery_status"
+            + " WHERE database_id = DB_ID() AND ? IS NOT NULL"),
+    PARTITIONS(
+        "a partition was switched or rebuilt",
+        "SELECT partition_id, index_id FROM sys.partitions WHERE object_id = ? AND index_id < 2"
+            + " ORDER BY partition_id"),
+    COLUMNS(
+        "its captured columns have changed",
+        "SELECT DISTINCT c.column_id, c.name FROM cdc.change_tables t"
+            + " JOIN cdc.captured_columns k ON k.object_id = t.object_id"
+            + " JOIN sys.columns c ON c.object_id = t.source_object_id AND c.column_id = k.column_id"
+            + " WHERE t.source_object_id = ? AND t.start_lsn IS NOT NULL ORDER BY c.column_id");
+
+    private final String cause;
+    private final String query;
+
+    Sign(String cause, String query) {
+      this.cause = cause;
+      this.query = query;
+    }
+  }
+
+  private static final int INVALID_OBJECT = 208;
+
+  private final TableShape table;
+  private final Notes notes;
+  private @Nullable List<String> last;
+
+  UncapturedChanges(TableShape table, Notes notes) {
+    this.table = table;
+    this.notes = notes;
+  }
+
+  /** Notes the table as it is now, before a snapshot reads it. */
+  void reset(Database database) throws SQLException {
+    store(hashes(database));
+  }
+
+  /** Passes on the cause of each such change since the last look, before it is noted as seen. */
+  void look(Database database, Consumer<String> onChange) throws SQLException {
+    List<String> before = last;
+    if (before == null) {
+      before = notes.read(name()).map(text -> List.of(text.split(" ", -1))).orElse(List.of());
+      last = before;
+    }
+    List<String> now = hashes(database);
+    if (now.equals(before)) {
+      return;
+    }
+    for (int i = 0; i < Math.min(before.size(), now.size()); i++) {
+      if (!before.get(i).equals(now.get(i))) {
+        onChange.accept(Sign.values()[i].cause);
+      }
+    }
+    store(now);
+  }
+
+  private void store(List<String> hashes) {
+    notes.write(name(), String.join(" ", hashes));
+    last = hashes;
+  }
+
+  private List<String> hashes(Database database) throws SQLException {
+    List<String> hashes = new ArrayList<>();
+    for (Sign sign : Sign.values()) {
+      long hash = Hashing.xxh3_64().hashCharsToLong(String.join("\n", rows(database, sign)));
+      hashes.add(HexFormat.of().toHexDigits(hash));
+    }
+    return hashes;
+  }
+
+  private List<String> rows(Database database, Sign sign) throws SQLException {
+    try {
+      return database.rows(
+          sign.query, row -> row.getString(1) + " " + row.getString(2), table.objectId());
+    } catch (SQLException e) {
+      // Some hosted servers lack a view, or keep it from their users.
+      if (e.getErrorCode() == INVALID_OBJECT || Preflight.isDenied(e)) {
+        return List.of();
+      }
+      throw e;
+    }
+  }
+
+  private String name() {
+    return "catalog/" + table.feed();
+  }
+}

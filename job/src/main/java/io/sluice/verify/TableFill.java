@@ -1,0 +1,133 @@
+package io.sluice.verify;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.sluice.change.Change;
+import io.sluice.change.Counters;
+import io.sluice.change.DeadLetter;
+import io.sluice.change.Event;
+import io.sluice.change.Item;
+import io.sluice.change.Refusal;
+import io.sluice.config.TableSpec;
+import io.sluice.mend.Errand;
+import io.sluice.mend.Held;
+import io.sluice.mend.Mend;
+import io.sluice.mend.Mender;
+import io.sluice.mend.Wanted;
+import io.sluice.source.CurrentRows;
+import io.sluice.source.Reconciler;
+import io.sluice.transform.Router;
+import io.sluice.transform.Routes;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Writes a captured table's rows as a snapshot would, beside a job that is reading its changes. */
+final class TableFill {
+  private static final int BATCH_BYTES = 4 << 20;
+
+  private final Router router;
+  private final Mender mender;
+  private final Reconciler.Host host;
+  private final boolean history;
+  private final long requested;
+  private final List<Errand> batch = new ArrayList<>();
+
+  /** How many rows each key of a history has had. Each needs a stamp of its own. */
+  private final Cache<ByteBuffer, Integer> rowsOfKey =
+      Caffeine.newBuilder().maximumSize(100_000).executor(Runnable::run).build();
+
+  private long batchBytes;
+  private long written;
+
+  /** A fill of the one table of the routes' pipeline. */
+  TableFill(Routes routes, Mender mender, Reconciler.Host host, Instant requested) {
+    this.router = routes.open(Counters.NONE);
+    this.mender = mender;
+    this.host = host;
+    this.history = routes.pipeline().tables().get(0).mode() == TableSpec.Mode.HISTORY;
+    this.requested = requested.toEpochMilli();
+  }
+
+  /** Returns how many rows it wrote. */
+  long run(CurrentRows rows) {
+    rows.snapshot((event, locator) -> router.accept(asOfRequest(event), this::add));
+    flush();
+    return written;
+  }
+
+  /** Every attempt gives a row the same time, below that of any change which follows its read. */
+  private Event asOfRequest(Event event) {
+    long time = Math.min(requested, event.time() - 1);
+    return new Event(
+        event.op(),
+        event.row(),
+        null,
+        event.primaryKey(),
+        event.origin(),
+        event.place(),
+        time,
+        null);
+  }
+
+  private void add(Item item) {
+    if (item instanceof DeadLetter letter) {
+      try {
+        host.emit(letter);
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+        throw new Refusal("interrupted while filling a table", e);
+      }
+    } else if (item instanceof Change change && !change.isDelete()) {
+      int earlier =
+          history
+              ? rowsOfKey.asMap().merge(ByteBuffer.wrap(change.rowKey()), 1, Integer::sum) - 1
+              : 0;
+      batch.add(new RowWrite(change.stamped(change.stamp() + earlier)));
+      batchBytes += change.cells().bytes().length;
+      if (batch.size() >= Errand.ROWS_AT_ONCE || batchBytes > BATCH_BYTES) {
+        flush();
+      }
+    }
+  }
+
+  private void flush() {
+    Errand.runAll(mender, batch);
+    batch.clear();
+    batchBytes = 0;
+  }
+
+  private final class RowWrite implements Errand {
+    private Change change;
+
+    RowWrite(Change change) {
+      this.change = change;
+    }
+
+    @Override
+    public Change change() {
+      return change;
+    }
+
+    @Override
+    public @Nullable Wanted plan(Held held) {
+      Wanted wanted = new Wanted(change, Wanted.Basis.LATE);
+      if (!history || held.shown().isEmpty()) {
+        return wanted;
+      }
+      if (mender.rule().decide(wanted, held).columns().isEmpty()) {
+        return null;
+      }
+      // Another change has this stamp, and a history keeps both.
+      change = change.stamped(change.stamp() + 1);
+      return new Wanted(change, Wanted.Basis.LATE);
+    }
+
+    @Override
+    public void done(Mend.Outcome outcome) {
+      written += outcome == Mend.Outcome.WRITE ? 1 : 0;
+    }
+  }
+}

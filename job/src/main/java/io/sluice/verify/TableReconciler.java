@@ -1,0 +1,240 @@
+package io.sluice.verify;
+
+import io.sluice.change.DeclaredColumn;
+import io.sluice.change.Refusal;
+import io.sluice.config.Input;
+import io.sluice.config.Pipeline;
+import io.sluice.config.SqlServerSpec;
+import io.sluice.config.TableSpec;
+import io.sluice.hbase.Cluster;
+import io.sluice.hbase.ReconcileRequests;
+import io.sluice.hbase.ReconcileRequests.Request;
+import io.sluice.hbase.ReconcileRequests.Step;
+import io.sluice.source.Reconciler;
+import io.sluice.steps.StepPlans;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiPredicate;
+import org.apache.hadoop.hbase.client.AsyncConnection;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Decides which tables of one captured table need a fill or a comparison, and takes each request
+ * through its steps. A table of several captured tables is compared once, by the first of them.
+ */
+public final class TableReconciler implements Reconciler {
+  private static final long serialVersionUID = 1L;
+  private static final Logger LOG = LoggerFactory.getLogger(TableReconciler.class);
+  private static final long POLL_MILLIS = 500;
+
+  private final Pipeline pipeline;
+  private final Cluster cluster;
+  private final Input input;
+  private final Map<String, List<DeclaredColumn>> declared;
+  private final StepPlans steps;
+  private final Set<String> withRows = new HashSet<>();
+  private final Set<String> notSetUp = new HashSet<>();
+
+  /** Notes how the tables stand. Call it before the job sets them up or writes them. */
+  public TableReconciler(
+      Pipeline pipeline,
+      Cluster cluster,
+      Input input,
+      Map<String, List<DeclaredColumn>> declared,
+      StepPlans steps) {
+    this.pipeline = pipeline;
+    this.cluster = cluster;
+    this.input = input;
+    this.declared = declared;
+    this.steps = steps;
+    anyTable(
+        (table, requests) -> {
+          if (requests.tableHasRows()) {
+            withRows.add(table.hbaseName());
+          }
+          return !requests.tableIsSetUp() && notSetUp.add(table.hbaseName());
+        });
+  }
+
+  /** Visits every table, and returns whether the visit gave true for any. */
+  private boolean anyTable(BiPredicate<TableSpec, ReconcileRequests> visit) {
+    return cluster.with(
+        connection -> {
+          boolean any = false;
+          for (TableSpec table : pipeline.tablesOf(input.feed())) {
+            any |= visit.test(table, new ReconcileRequests(connection, pipeline, table));
+          }
+          return any;
+        });
+  }
+
+  @Override
+  public void onLoad(boolean loadedBefore) {
+    anyTable(
+        (table, requests) -> {
+          if (withRows.contains(table.hbaseName()) && table.mode() != TableSpec.Mode.HISTORY) {
+            String cause = "the table has rows, and this source has no state";
+            return request(table, requests, Step.WAIT, loadedBefore, cause);
+          }
+          requests.write(input.feed(), new Request(Step.DONE, database(input)));
+          return false;
+        });
+  }
+
+  @Override
+  public void onRestore(@Nullable Set<String> fed) {
+    Set<String> added = new HashSet<>();
+    for (TableSpec table : pipeline.tablesOf(input.feed())) {
+      String name = table.hbaseName();
+      if (fed == null ? notSetUp.contains(name) || !withRows.contains(name) : !fed.contains(name)) {
+        added.add(name);
+      }
+    }
+    if (!added.isEmpty()) {
+      anyTable(
+          (table, requests) ->
+              added.contains(table.hbaseName())
+                  && request(table, requests, Step.FILL, false, "the saved state has not fed it"));
+    }
+  }
+
+  @Override
+  public void onMissedChanges(String cause) {
+    anyTable(
+        (table, requests) -> {
+          if (table.mode() == TableSpec.Mode.HISTORY) {
+            LOG.warn("{}: history {} may lack changes, as {}.", input.feed(), table.name(), cause);
+            return false;
+          }
+          boolean unfilled =
+              requests.read(input.feed()).map(Request::step).orElse(null) == Step.FILL;
+          return request(table, requests, unfilled ? Step.FILL : Step.WAIT, true, cause);
+        });
+  }
+
+  private boolean request(
+      TableSpec table, ReconcileRequests requests, Step step, boolean wroteBefore, String cause) {
+    if (((SqlServerSpec) input.source()).start() == SqlServerSpec.Start.LATEST) {
+      LOG.warn(
+          "{}: table {} may differ from it, as {}. With start: latest, the job reads only changes."
+              + " To make them equal, run `sluice verify FILE --repair`.",
+          input.feed(),
+          table.name(),
+          cause);
+      return false;
+    }
+    String former =
+        requests
+            .read(input.feed())
+            .map(Request::database)
+            .filter(name -> !name.isEmpty())
+            .orElse(wroteBefore ? database(input) : "");
+    requests.write(input.feed(), new Request(step, former));
+    LOG.info(
+        "{}: table {} will be reconciled with it once the job has caught up, as {}.",
+        input.feed(),
+        table.name(),
+        cause);
+    return true;
+  }
+
+  @Override
+  public boolean isPending() {
+    return anyTable(
+        (table, requests) -> {
+          Optional<Request> request = requests.read(input.feed());
+          if (request.isEmpty()) {
+            // Other pipelines must know that this one writes the table.
+            requests.write(input.feed(), new Request(Step.DONE, database(input)));
+          }
+          return request.filter(it -> it.step() != Step.DONE).isPresent();
+        });
+  }
+
+  @Override
+  public void run(Host host) throws InterruptedException {
+    host.awaitCaptured();
+    cluster.with(
+        connection -> {
+          try {
+            while (advanceAll(connection, host)) {
+              Thread.sleep(POLL_MILLIS);
+            }
+            return true;
+          } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new Refusal("interrupted while reconciling " + input.feed(), e);
+          }
+        });
+  }
+
+  /** Takes each request as far as it can go now, and returns whether any had work left. */
+  private boolean advanceAll(AsyncConnection connection, Host host) throws InterruptedException {
+    boolean pending = false;
+    for (TableSpec table : pipeline.tablesOf(input.feed())) {
+      ReconcileRequests requests = new ReconcileRequests(connection, pipeline, table);
+      Request request = requests.read(input.feed()).orElse(null);
+      if (request == null || request.step() == Step.DONE) {
+        continue;
+      }
+      pending = true;
+      Reconciliation work =
+          new Reconciliation(pipeline.withOnly(table), cluster, connection, declared, steps, host);
+      if (request.step() == Step.FILL) {
+        work.fill(input.feed(), request.time());
+      }
+      if (request.step() != Step.COMPARE) {
+        requests.advance(input.feed(), request, request.at(Step.COMPARE));
+      }
+      compareIfDue(table, requests, work);
+    }
+    return pending;
+  }
+
+  private void compareIfDue(TableSpec table, ReconcileRequests requests, Reconciliation work)
+      throws InterruptedException {
+    Map<Input, Request> open = new LinkedHashMap<>();
+    for (Input each : table.inputs()) {
+      if (each.table() != null) {
+        requests
+            .read(each.feed())
+            .filter(request -> request.step() != Step.DONE)
+            .ifPresent(request -> open.put(each, request));
+      }
+    }
+    if (open.isEmpty()
+        || open.values().stream().anyMatch(request -> request.step() != Step.COMPARE)
+        || !open.keySet().iterator().next().feed().equals(input.feed())) {
+      return;
+    }
+    Map<String, Removal> removals = new LinkedHashMap<>();
+    open.forEach(
+        (each, request) -> removals.put(each.feed(), removal(table, each, request, requests)));
+    work.compare(removals);
+    open.forEach(
+        (each, request) ->
+            requests.advance(each.feed(), request, new Request(Step.DONE, database(each))));
+  }
+
+  /** A row's origin names its feed, but neither its pipeline nor its database. */
+  private static Removal removal(
+      TableSpec table, Input input, Request request, ReconcileRequests requests) {
+    String ending = table.layout().hasOrigin() ? "/" + input.feed() : "";
+    if (request.database().isEmpty() || requests.ofAnotherPipeline(ending).isPresent()) {
+      return Removal.MAY_BE_OTHERS;
+    }
+    return request.database().equalsIgnoreCase(database(input))
+        ? Removal.ALLOWED
+        : Removal.OTHER_DATABASE;
+  }
+
+  private static String database(Input input) {
+    return ((SqlServerSpec) input.source()).database();
+  }
+}
