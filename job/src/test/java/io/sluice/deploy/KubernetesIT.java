@@ -168,6 +168,9 @@ class KubernetesIT {
       programs.await("the recovered job", () -> rest.runsAt(job, 2));
       orders.addOneToEachSource();
       assertThat(rest.checkpoints(job, "restored")).isPositive();
+      assertThat(Leaks.find(Leaks.files(pod.resolve("output")), "Flink has recovered the job"))
+          .as("main does not take the failover for a start without state")
+          .isNotEmpty();
       assertThat(application.pods()).as("the TaskManager is taken over").hasSize(1);
 
       Object[] get = {
