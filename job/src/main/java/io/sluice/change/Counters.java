@@ -25,6 +25,11 @@ public interface Counters {
    */
   default void watch(String table, String metric, Supplier<List<String>> warnings) {}
 
+  /** Returns what hears of the faults that a table's inputs show. */
+  default InputFault.Observer faultsOf(String table) {
+    return InputFault.Observer.NONE;
+  }
+
   /** Reports a figure of a look-up. Any thread may ask for it. */
   default void measure(String lookup, String metric, DoubleSupplier figure) {}
 

@@ -11,10 +11,20 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("ArrayRecordComponent")
 public record Envelope(
-    String database, String schema, String table, byte[] position, @Nullable Relay relay) {
+    String database,
+    String schema,
+    String table,
+    byte[] position,
+    RowImage image,
+    @Nullable Relay relay) {
   /** The envelope of a change that no Sluice job has published. */
   public Envelope(String database, String schema, String table, byte[] position) {
-    this(database, schema, table, position, null);
+    this(database, schema, table, position, RowImage.FULL, null);
+  }
+
+  /** Returns this envelope, for a change of which that much was sent. */
+  public Envelope with(RowImage sent) {
+    return sent == image ? this : new Envelope(database, schema, table, position, sent, relay);
   }
 
   /** Returns the table's name, with the parts that are known. */

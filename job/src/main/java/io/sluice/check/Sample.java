@@ -24,6 +24,7 @@ final class Sample {
   private final Preview preview;
   private final Findings findings;
   private final Map<Route, Tally> tallies = new LinkedHashMap<>();
+  private final SampleFaults faults;
   private long number;
   private boolean stuck;
 
@@ -42,6 +43,8 @@ final class Sample {
     this.source = source.withFormat(Format.of(source).withoutWaiting());
     this.preview = preview;
     this.findings = findings;
+    this.faults = new SampleFaults(source.name());
+    preview.observeFaults(faults::of);
   }
 
   void accept(String topic, Message message) {
@@ -84,6 +87,7 @@ final class Sample {
   }
 
   void report() {
+    faults.report(findings);
     tallies.forEach(this::report);
     for (TableSpec table : pipeline.tablesOf(source.name())) {
       preview

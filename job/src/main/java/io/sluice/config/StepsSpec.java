@@ -20,6 +20,11 @@ public record StepsSpec(
   public static final StepsSpec NONE =
       new StepsSpec(List.of(), List.of(), List.of(), List.of(), null, null, List.of(), List.of());
 
+  /** Returns whether it can keep a row out of its table. */
+  public boolean dropsRows() {
+    return filter != null || deleteWhen != null;
+  }
+
   /**
    * One line of a step.
    *

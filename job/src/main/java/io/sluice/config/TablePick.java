@@ -2,6 +2,7 @@ package io.sluice.config;
 
 import java.io.Serializable;
 import java.util.Locale;
+import java.util.stream.IntStream;
 import org.apache.commons.io.FilenameUtils;
 import org.apache.commons.io.IOCase;
 
@@ -28,6 +29,17 @@ public record TablePick(String glob) implements Serializable {
           case 2 -> matches(parts[0], database) || matches(parts[0], schema);
           default -> matches(parts[0], database) && matches(parts[1], schema);
         };
+  }
+
+  /** Returns whether it names one table of one database or schema. */
+  public boolean isOneTable() {
+    return glob.contains(".") && !glob.contains("*") && !glob.contains("?");
+  }
+
+  /** Returns whether it names a database or schema, and that one matches. */
+  public boolean namesDatabase(String name) {
+    String[] parts = glob.split("\\.", -1);
+    return IntStream.range(0, parts.length - 1).anyMatch(part -> matches(parts[part], name));
   }
 
   private static boolean matches(String glob, String name) {

@@ -64,9 +64,17 @@ final class TableReader {
           "begins with a backfill, which has no deletes, and in a patch only the first input deletes rows. List the change log first");
     }
     LayoutSpec layout = LayoutReader.read(table, mode, steps);
-    // State alone knows which columns an input has written, and which database tables have a key.
+    StepsSpec own = steps.read(table);
+    TableSpec.OnTruncate onTruncate = onTruncate(table, mode);
+    // State alone knows which columns an input has written, which database tables have a key, and
+    // whether a filter has kept a row out.
     boolean reliesOnState =
         layout.shared()
+            || onTruncate == TableSpec.OnTruncate.DELETE
+            || (mode != TableSpec.Mode.HISTORY
+                && inputs.stream()
+                    .filter(in -> in.table() == null && in.source().mayBeChangeLog())
+                    .anyMatch(in -> own.dropsRows() || in.steps().dropsRows()))
             || (mode == TableSpec.Mode.PATCH && inputs.size() > 1)
             || TableSpec.readsSeveralDatabaseTables(inputs, mode);
     return new TableSpec(
@@ -80,8 +88,8 @@ final class TableReader {
         table.get("key-is-stable", Parsers::bool).orElse(false),
         version,
         mode,
-        onTruncate(table, mode),
-        steps.read(table),
+        onTruncate,
+        own,
         layout,
         remember(table, inputs, version, reliesOnState),
         table.optional("ttl").map(ttl -> ttl(ttl, version)).orElse(null),

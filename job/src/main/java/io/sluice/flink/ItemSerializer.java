@@ -11,6 +11,7 @@ import io.sluice.change.Message;
 import io.sluice.change.Op;
 import io.sluice.change.Origin;
 import io.sluice.change.SourceRow;
+import io.sluice.change.Truncation;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,6 +27,7 @@ final class ItemSerializer extends ImmutableSerializer<Item> {
   private static final long serialVersionUID = 1L;
   private static final Op[] OPS = Op.values();
   private static final int DEAD_LETTER = -1;
+  private static final int TRUNCATION = -2;
   private static final int ABSENT = -1;
 
   @Override
@@ -37,6 +39,11 @@ final class ItemSerializer extends ImmutableSerializer<Item> {
   @Override
   @SuppressWarnings("EnumOrdinal")
   public void serialize(Item item, DataOutputView out) throws IOException {
+    if (item instanceof Truncation truncation) {
+      out.writeByte(TRUNCATION);
+      truncation.write(out);
+      return;
+    }
     if (!(item instanceof Change change)) {
       out.writeByte(DEAD_LETTER);
       writeLetter((DeadLetter) item, out);
@@ -56,6 +63,9 @@ final class ItemSerializer extends ImmutableSerializer<Item> {
   @Override
   public Item deserialize(DataInputView in) throws IOException {
     int op = in.readByte();
+    if (op == TRUNCATION) {
+      return Truncation.read(in);
+    }
     if (op == DEAD_LETTER) {
       return readLetter(in);
     }

@@ -102,6 +102,9 @@ public final class Tables {
     IncompleteTables incomplete = new IncompleteTables(connection, pipeline);
     List<TableSpec> neverSetUp =
         unrecorded.stream().filter(it -> meta.readFormat(connection, it).isEmpty()).toList();
+    pipeline.tables().stream()
+        .filter(table -> !neverSetUp.contains(table))
+        .forEach(table -> new StoredVersionCheck(connection, meta, table).check());
     incomplete.recordStart(resuming, neverSetUp);
     unrecorded.forEach(table -> meta.writeFormat(connection, table));
     build(pipeline.tables().stream().map(Blueprint::of).toList());
@@ -115,6 +118,7 @@ public final class Tables {
     expiring.forEach(LOG::warn);
     for (TableSpec table : pipeline.tables()) {
       new StampSettings(connection, meta, table).record();
+      new StoredVersionCheck(connection, meta, table).record();
       incomplete.warning(table).ifPresent(LOG::warn);
     }
   }

@@ -8,10 +8,13 @@ import io.sluice.config.LookupSpec;
 import io.sluice.config.Pipeline;
 import io.sluice.config.TableSpec;
 import io.sluice.flink.ApplyErrorPolicy;
+import io.sluice.flink.BroadcastTruncations;
+import io.sluice.flink.ItemType;
 import io.sluice.flink.JobSettings;
 import io.sluice.flink.KeepNewest;
 import io.sluice.hbase.Cluster;
 import io.sluice.hbase.Lease;
+import io.sluice.hbase.StoredKeyScan;
 import io.sluice.lookup.AwaitLookups;
 import io.sluice.publish.Publish;
 import io.sluice.sink.HBaseSink;
@@ -56,11 +59,21 @@ public final class SluiceJob {
       if (!lookups.isEmpty()) {
         items = AwaitLookups.after(items, lookups).uid(Uid.LOOKUPS.in(Branch.of(input)));
       }
+      if (Uid.hasTruncations(pipeline, input)) {
+        items =
+            items
+                .flatMap(new BroadcastTruncations(), ItemType.INFO)
+                .name("truncations")
+                .uid(Uid.TRUNCATIONS.in(Branch.of(input)));
+      }
       Bypass.split(pipeline, input, items, this::write).ifPresent(keyed::add);
     }
     keyed.stream()
         .reduce(DataStream::union)
-        .map(all -> KeepNewest.of(all, pipeline).uid(Uid.VERSIONS.in(Branch.MAIN)))
+        .map(
+            all ->
+                KeepNewest.of(all, pipeline, new StoredKeyScan(hbase))
+                    .uid(Uid.VERSIONS.in(Branch.MAIN)))
         .ifPresent(winners -> write(winners, Branch.MAIN));
     for (TableSpec table : Publish.tablesOf(pipeline)) {
       Bypass.branchesOf(pipeline, table)

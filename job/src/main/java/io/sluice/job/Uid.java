@@ -1,7 +1,9 @@
 package io.sluice.job;
 
 import io.sluice.config.Input;
+import io.sluice.config.KafkaSpec;
 import io.sluice.config.Pipeline;
+import io.sluice.config.TableSpec;
 import io.sluice.publish.Publish;
 import io.sluice.source.Feed;
 import java.util.HashSet;
@@ -11,6 +13,7 @@ import java.util.Set;
 /** How savepoints know the job's operators, so none of these can ever change. */
 public enum Uid {
   LOOKUPS("lookups"),
+  TRUNCATIONS("truncations"),
   HISTORY("history"),
   KEYED("keyed"),
   VERSIONS("versions"),
@@ -27,6 +30,13 @@ public enum Uid {
     return stem + branch.suffix();
   }
 
+  /** Returns whether an input's feed may emit a truncation. */
+  static boolean hasTruncations(Pipeline pipeline, Input input) {
+    return input.source() instanceof KafkaSpec topics
+        && topics.mayBeChangeLog()
+        && pipeline.tablesOf(input.feed()).stream().anyMatch(TableSpec::deletesOnTruncate);
+  }
+
   /** Returns those of the operators that {@link SluiceJob} adds, without asking any service. */
   public static Set<String> allOf(Pipeline pipeline) {
     Set<String> uids = new HashSet<>();
@@ -36,6 +46,9 @@ public enum Uid {
       uids.add(Feed.uid(input.feed()));
       if (!pipeline.lookupsOf(input.feed()).isEmpty()) {
         uids.add(LOOKUPS.in(own));
+      }
+      if (hasTruncations(pipeline, input)) {
+        uids.add(TRUNCATIONS.in(own));
       }
       if (bypass != Bypass.ALL) {
         List.of(VERSIONS, ON_ERROR, SINK).forEach(uid -> uids.add(uid.in(Branch.MAIN)));

@@ -7,8 +7,10 @@ import io.sluice.change.Count;
 import io.sluice.change.Counters;
 import io.sluice.change.DeadLetter;
 import io.sluice.change.DeclaredColumn;
+import io.sluice.change.InputFault;
 import io.sluice.change.Item;
 import io.sluice.change.Message;
+import io.sluice.change.Truncation;
 import io.sluice.config.Input;
 import io.sluice.config.KafkaSpec;
 import io.sluice.config.Pipeline;
@@ -17,15 +19,18 @@ import io.sluice.format.Format;
 import io.sluice.format.Intake;
 import io.sluice.hbase.StoredRow;
 import io.sluice.steps.StepPlans;
+import io.sluice.transform.Router;
 import io.sluice.transform.Routes;
 import io.sluice.version.KeyVersions;
 import io.sluice.version.Referee;
+import io.sluice.version.TruncationRule;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** What HBase would hold after the messages of a pipeline's Kafka sources. */
@@ -35,7 +40,7 @@ public final class Preview {
   private final StepPlans steps;
   private final Counters counters = new Observer();
   private final Map<String, Intake> intakes = new HashMap<>();
-  private final List<Referee> referees;
+  private final List<TruncationRule> referees;
   private final List<MemoryTable> tables;
   private final Map<RowId, KeyVersions> state = new HashMap<>();
 
@@ -43,6 +48,7 @@ public final class Preview {
   private final List<Watch> watches = new ArrayList<>();
   private final List<Note> deadLetters = new ArrayList<>();
   private final List<Note> dropped = new ArrayList<>();
+  private Function<String, InputFault.Observer> faults = table -> InputFault.Observer.NONE;
   private long line;
 
   private record RowId(int table, String key) {}
@@ -73,7 +79,7 @@ public final class Preview {
     this.pipeline = pipeline;
     this.declared = declared;
     this.steps = steps;
-    this.referees = pipeline.tables().stream().map(table -> new Referee(table, counters)).toList();
+    this.referees = TruncationRule.ofAll(pipeline, table -> new Referee(table, counters), counters);
     this.tables = pipeline.tables().stream().map(MemoryTable::new).toList();
   }
 
@@ -111,19 +117,45 @@ public final class Preview {
     }
 
     @Override
+    public InputFault.Observer faultsOf(String table) {
+      return faults.apply(table);
+    }
+
+    @Override
     public void watch(String table, String metric, Supplier<List<String>> found) {
       watches.add(new Watch(table, metric, found));
     }
+  }
+
+  /** Gives each table an observer of its inputs' faults. Call it before the first message. */
+  public void observeFaults(Function<String, InputFault.Observer> byTable) {
+    this.faults = byTable;
   }
 
   /** Takes the next message of a source. */
   public void accept(KafkaSpec source, long line, Message message) {
     this.line = line;
     intakes
-        .computeIfAbsent(
-            source.name(),
-            feed -> new Intake(source, new Routes(pipeline, feed, declared, steps).open(counters)))
+        .computeIfAbsent(source.name(), feed -> new Intake(source, router(feed)))
         .accept(message, this::judge);
+  }
+
+  private Router router(String feed) {
+    Router router = new Routes(pipeline, feed, declared, steps).open(counters);
+    router.followTruncates(this::store);
+    return router;
+  }
+
+  private void truncate(Truncation truncation) {
+    int table =
+        pipeline.tables().stream().map(TableSpec::hbaseName).toList().indexOf(truncation.table());
+    TruncationRule rule = referees.get(table);
+    rule.remember(truncation);
+    state.replaceAll(
+        (row, versions) ->
+            row.table() == table
+                ? rule.apply(truncation, row.key().getBytes(UTF_8), versions, this::store)
+                : versions);
   }
 
   private void judge(Item item) {
@@ -134,6 +166,8 @@ public final class Preview {
               referees
                   .get(change.table())
                   .judge(change, versions == null ? KeyVersions.NONE : versions, this::store));
+    } else if (item instanceof Truncation truncation) {
+      truncate(truncation);
     } else {
       store(item);
     }

@@ -2,18 +2,21 @@ package io.sluice.reload;
 
 import io.sluice.change.DeadLetter;
 import io.sluice.change.Item;
+import io.sluice.change.Refusal;
 import io.sluice.change.Values;
 import io.sluice.format.Intake;
 import io.sluice.mend.SingleTable;
 import io.sluice.source.jdbc.BackfillPart;
 import io.sluice.source.kafka.Reread;
 import io.sluice.transform.Router;
+import io.sluice.version.TimeLead;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.flink.api.common.typeinfo.BasicTypeInfo;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.streaming.api.functions.ProcessFunction;
 import org.apache.flink.util.Collector;
 import org.apache.flink.util.OutputTag;
@@ -59,6 +62,7 @@ final class ReadPartitions extends ProcessFunction<Long, Item> {
     Consumer<Figure> count = Figure.counter(getRuntimeContext());
     Set<Long> times = new HashSet<>();
     router.observe(event -> times.add(event.time()));
+    router.followTruncates(ReadPartitions::stop);
     Intake intake = new Intake(part.source(), router);
     List<Item> items = new ArrayList<>();
     Reread.read(
@@ -70,7 +74,7 @@ final class ReadPartitions extends ProcessFunction<Long, Item> {
           times.add(message.time());
           intake.accept(message, items::add);
           items.forEach(out::collect);
-          if (items.stream().noneMatch(DeadLetter.class::isInstance)) {
+          if (items.stream().noneMatch(ReadPartitions::keepsItsRow)) {
             for (long time : times) {
               context.output(
                   READ,
@@ -78,5 +82,17 @@ final class ReadPartitions extends ProcessFunction<Long, Item> {
             }
           }
         });
+  }
+
+  /** A row whose version is ahead is wrong, and so gives way to its key's other changes. */
+  private static boolean keepsItsRow(Item item) {
+    return item instanceof DeadLetter letter && !TimeLead.isReason(letter.reason());
+  }
+
+  private static void stop(DeadLetter letter) {
+    throw new SuppressRestartsException(
+        new Refusal(
+            "the reload stops at %s: %s. Or reload with --since a later time."
+                .formatted(letter.source(), letter.reason())));
   }
 }

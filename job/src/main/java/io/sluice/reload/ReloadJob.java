@@ -5,10 +5,12 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import io.sluice.change.Change;
 import io.sluice.change.DeadLetter;
 import io.sluice.change.Item;
+import io.sluice.change.Truncation;
 import io.sluice.config.KafkaSpec;
 import io.sluice.config.TableSpec;
 import io.sluice.flink.ItemType;
 import io.sluice.flink.KeepNewest;
+import io.sluice.flink.StoredKeys;
 import io.sluice.hbase.Layout;
 import io.sluice.mend.SingleTable;
 import io.sluice.source.jdbc.BackfillPart;
@@ -18,6 +20,7 @@ import java.util.List;
 import org.apache.flink.api.common.BatchShuffleMode;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.common.state.MapStateDescriptor;
 import org.apache.flink.api.common.typeinfo.BasicTypeInfo;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.java.functions.KeySelector;
@@ -99,8 +102,7 @@ public final class ReloadJob {
             .rebalance()
             .process(new ReadPartitions(table, parts, ranges), ItemType.INFO)
             .name("read");
-    DataStream<Item> changes =
-        items.filter(Change.class::isInstance).assignTimestampsAndWatermarks(inOrder());
+    DataStream<Item> changes = untruncated(items).assignTimestampsAndWatermarks(inOrder());
 
     at(0, marked(rows, items.getSideOutput(ReadPartitions.READ)))
         .connect(stamped(changes))
@@ -114,6 +116,19 @@ public final class ReloadJob {
         .transform(
             "dead letters", BasicTypeInfo.VOID_TYPE_INFO, new WriteAgain(table, assumeNoDeletes))
         .sinkTo(new DiscardingSink<>());
+  }
+
+  /** Returns the changes that no truncation has undone. */
+  private DataStream<Item> untruncated(DataStream<Item> items) {
+    DataStream<Item> changes = items.filter(Change.class::isInstance);
+    if (!table.spec().deletesOnTruncate()) {
+      return changes;
+    }
+    return changes
+        .connect(
+            items.filter(Truncation.class::isInstance).broadcast(new MapStateDescriptor<?, ?>[0]))
+        .process(new DropTruncated(), ItemType.INFO)
+        .name("truncations");
   }
 
   private DataStream<Long> numbers(int count, String name) {
@@ -139,7 +154,8 @@ public final class ReloadJob {
         || table.topics().stream().noneMatch(KafkaSpec::mayBeChangeLog)) {
       return changes;
     }
-    return KeepNewest.of(changes.filter(change -> !change.bypassesState()), table.pipeline())
+    return KeepNewest.of(
+            changes.filter(change -> !change.bypassesState()), table.pipeline(), StoredKeys.NONE)
         .union(changes.filter(Item::bypassesState));
   }
 

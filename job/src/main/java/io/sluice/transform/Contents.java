@@ -4,11 +4,13 @@ import io.sluice.change.BadRecord;
 import io.sluice.change.Cells;
 import io.sluice.change.Content;
 import io.sluice.change.Effect;
+import io.sluice.change.Envelope;
 import io.sluice.change.Event;
 import io.sluice.change.Hashes;
 import io.sluice.change.Op;
 import io.sluice.change.Relay;
 import io.sluice.change.Row;
+import io.sluice.change.RowImage;
 import io.sluice.config.Input;
 import io.sluice.config.LayoutSpec;
 import io.sluice.config.TableSpec;
@@ -117,7 +119,10 @@ final class Contents {
           "the change log does not carry column %s, and a packed row cannot keep one column; have the database log whole rows, or exclude the column"
               .formatted(BadRecord.quote(unavailable)));
     }
-    return mode == TableSpec.Mode.PATCH || layout.shared() || unavailable != null
+    Envelope envelope = event.envelope();
+    boolean mayBeMinimal =
+        envelope != null && envelope.image() == RowImage.MAYBE_MINIMAL && !layout.packed();
+    return mode == TableSpec.Mode.PATCH || layout.shared() || unavailable != null || mayBeMinimal
         ? Effect.MERGE
         : Effect.REPLACE;
   }

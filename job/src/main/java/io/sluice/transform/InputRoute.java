@@ -12,10 +12,14 @@ import io.sluice.change.Counters;
 import io.sluice.change.DeadLetter;
 import io.sluice.change.DeclaredColumn;
 import io.sluice.change.Deferred;
+import io.sluice.change.Envelope;
 import io.sluice.change.Event;
+import io.sluice.change.InputFault;
 import io.sluice.change.Item;
+import io.sluice.change.Log;
 import io.sluice.change.Message;
 import io.sluice.change.Op;
+import io.sluice.change.Origin;
 import io.sluice.change.Row;
 import io.sluice.change.SourceRow;
 import io.sluice.config.Input;
@@ -48,6 +52,8 @@ final class InputRoute {
   private final Owners owners;
   private final SourceRows sourceRows;
   private final LetterProtector protector;
+  private final SourceTables sourceTables;
+  private final RowImageChecks images;
   private final Counters.Tally tally;
 
   InputRoute(
@@ -70,7 +76,11 @@ final class InputRoute {
     this.publications =
         table.publish() == null ? null : new Publications(table, input, steps, packer);
     this.hasBackfill = table.inputs().stream().anyMatch(other -> other.backfill() != null);
-    this.stamps = new Stamps(table, input.source(), Clock.systemUTC());
+    InputFault.Observer faults = counters.faultsOf(table.name());
+    KeyProbe probe = new KeyProbe(steps, key);
+    this.sourceTables = new SourceTables(table, input, steps, probe, faults);
+    this.images = new RowImageChecks(table, input, probe, packer, sourceTables, faults);
+    this.stamps = new Stamps(table, input.source(), Clock.systemUTC(), faults);
     this.owners = new Owners(table, input);
     this.sourceRows = new SourceRows(table, input);
     this.tally = counters.of(table.name());
@@ -84,8 +94,32 @@ final class InputRoute {
     return steps.needs(column);
   }
 
+  TruncatePolicy truncates() {
+    return new TruncatePolicy(table, input);
+  }
+
+  /** Returns whether it has had a change of that database. */
+  boolean hasSeen(String database) {
+    return sourceTables.hasSeen(database);
+  }
+
+  /** Returns whether a filter keeps out every row of a database table. */
+  boolean rejectsAnyRowOf(Envelope source) {
+    Origin any = new Origin(Log.named(""), "");
+    return steps.rejectsAnyRow(
+        new Event(Op.DELETE, new Row(0), null, List.of(), any, "", -1, null, source));
+  }
+
   /** Emits an event's changes; or if it defers, a promise of them while a look-up is under way. */
   void accept(Event event, boolean defers, Consumer<Item> out) {
+    try {
+      sourceTables.check(event);
+      images.checkUpdate(event);
+    } catch (BadRecord e) {
+      tally.add(Count.RECEIVED);
+      out.accept(letter(e.reason(), event));
+      return;
+    }
     if (event.op() == Op.DELETE) {
       emit(event, () -> delete(event, event.row(), false), out);
       return;
@@ -175,7 +209,8 @@ final class InputRoute {
     byte[] rowKey = key.rowKey(shaped.row());
     long owner = owners.of(event, event.row(), moves);
     Claim claim = stamps.of(event, owner, shaped.row(), former, op == Op.DELETE);
-    DeadLetter ifFirst = null;
+    String ifNew = op == Op.DELETE ? null : images.checkValues(event, shaped.row(), moves);
+    DeadLetter ifFirst = ifNew == null ? null : letter(ifNew, event);
     if (hasBackfill
         && table.mode() == TableSpec.Mode.LATEST
         && op != Op.DELETE
@@ -223,11 +258,7 @@ final class InputRoute {
     }
     // A delete's other columns may be blank, and a step that fails on them must not keep the row.
     row = row == null ? steps.identity(event, sent) : row;
-    if (event.envelope() != null && !key.isIn(row)) {
-      throw new BadRecord(
-          "the delete lacks a value for the key (%s); key the table by the primary key, or have the database log whole rows (PostgreSQL: REPLICA IDENTITY FULL)"
-              .formatted(String.join(", ", table.key())));
-    }
+    String ifUnknown = event.envelope() == null ? null : images.checkDelete(event, key.isIn(row));
     byte[] rowKey = key.rowKey(row);
     Claim claim = stamps.of(event, owners.of(event, sent, moves), row, null, true);
     if (hasBackfill
@@ -239,7 +270,8 @@ final class InputRoute {
       return change(
           event, Op.DELETE, row, rowKey, claim.at(Claim.FOLLOWS_LOG), letter(reason, event));
     }
-    return change(event, Op.DELETE, row, rowKey, claim, null);
+    return change(
+        event, Op.DELETE, row, rowKey, claim, ifUnknown == null ? null : letter(ifUnknown, event));
   }
 
   private Change tombstone(Event event, Message message) throws BadRecord {

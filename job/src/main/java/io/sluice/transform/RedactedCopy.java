@@ -13,6 +13,7 @@ import io.sluice.change.Message;
 import io.sluice.change.Op;
 import io.sluice.change.Relay;
 import io.sluice.change.Row;
+import io.sluice.change.RowImage;
 import io.sluice.config.KafkaSpec;
 import io.sluice.config.SourceSpec;
 import io.sluice.config.TableSpec;
@@ -316,7 +317,8 @@ public final class RedactedCopy {
     json.put("database", envelope.database())
         .put("schema", envelope.schema())
         .put("table", envelope.table())
-        .put("position", HexFormat.of().formatHex(envelope.position()));
+        .put("position", HexFormat.of().formatHex(envelope.position()))
+        .put("image", envelope.image().name());
     Relay relay = envelope.relay();
     if (relay != null) {
       json.put("stamp", relay.stamp()).put("clears", relay.clears());
@@ -333,6 +335,7 @@ public final class RedactedCopy {
         envelope.path("schema").asText(),
         envelope.path("table").asText(),
         HexFormat.of().parseHex(envelope.path("position").asText()),
+        RowImage.valueOf(envelope.path("image").asText(RowImage.FULL.name())),
         envelope.has("stamp")
             ? new Relay(envelope.get("stamp").asLong(), envelope.path("clears").asBoolean())
             : null);

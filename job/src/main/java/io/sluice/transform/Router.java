@@ -2,6 +2,7 @@ package io.sluice.transform;
 
 import static java.util.Objects.requireNonNull;
 
+import io.sluice.change.BadRecord;
 import io.sluice.change.Count;
 import io.sluice.change.Counters;
 import io.sluice.change.DeadLetter;
@@ -11,6 +12,8 @@ import io.sluice.change.Item;
 import io.sluice.change.Message;
 import io.sluice.change.Op;
 import io.sluice.change.Row;
+import io.sluice.change.TableStatement;
+import io.sluice.change.Truncation;
 import io.sluice.lookup.Askers;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -34,6 +37,7 @@ public final class Router implements AutoCloseable {
   private final Map<String, Boolean> needed = new HashMap<>();
 
   private Consumer<Event> observer = event -> {};
+  private @Nullable Consumer<DeadLetter> stop;
 
   Router(List<TableRoute> tables, Askers askers, @Nullable LetterProtector protector) {
     this.protector = protector;
@@ -122,6 +126,44 @@ public final class Router implements AutoCloseable {
       out.accept(letter);
     } else if (!names.isEmpty()) {
       out.accept(protector.protect(letter, envelope));
+    }
+  }
+
+  /**
+   * Makes it emit each {@link Truncation}. Until then a truncate is a dead letter, unless its table
+   * keeps its rows.
+   *
+   * @param stop gets the truncates that a table cannot follow
+   */
+  public void followTruncates(Consumer<DeadLetter> stop) {
+    this.stop = stop;
+  }
+
+  /** Applies each table's {@code on-truncate} to a message's statements. */
+  public void truncate(
+      List<TableStatement> statements,
+      Message message,
+      String place,
+      long time,
+      Consumer<Item> out) {
+    for (TableRoute table : tables) {
+      try {
+        List<Truncation> truncations = table.truncations(statements, message.origin(), time);
+        if (stop == null && !truncations.isEmpty()) {
+          throw new BadRecord(
+              "a source table lost its rows, which only the job and `sluice reload` can follow");
+        }
+        table.count(Count.IGNORED);
+        truncations.forEach(out);
+      } catch (BadRecord e) {
+        table.countReceived();
+        DeadLetter letter = new DeadLetter(e.reason(), message, place, List.of(table.name()));
+        if (stop == null) {
+          out.accept(requireNonNull(protector).protect(letter, statements.get(0).table()));
+        } else {
+          stop.accept(letter);
+        }
+      }
     }
   }
 

@@ -1,9 +1,14 @@
 package io.sluice.transform;
 
+import io.sluice.change.BadRecord;
 import io.sluice.change.Count;
 import io.sluice.change.Counters;
 import io.sluice.change.Envelope;
+import io.sluice.change.Origin;
+import io.sluice.change.TableStatement;
+import io.sluice.change.Truncation;
 import io.sluice.config.TablePick;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -64,6 +69,46 @@ final class TableRoute {
             List.of(envelope.database(), envelope.schema(), envelope.table()),
             unused -> pick(envelope))
         .orElse(null);
+  }
+
+  /**
+   * Returns the truncations that statements mean for this table.
+   *
+   * @throws BadRecord if the table cannot follow one of them
+   */
+  List<Truncation> truncations(List<TableStatement> statements, Origin origin, long time)
+      throws BadRecord {
+    List<Truncation> truncations = new ArrayList<>();
+    for (TableStatement statement : statements) {
+      Envelope newName = statement.newName();
+      InputRoute source = affected(statement.table(), statement.kind());
+      InputRoute target = newName == null ? null : affected(newName, statement.kind());
+      InputRoute route = target == null ? source : target;
+      if (route != null && route.truncates().applies()) {
+        // A rename to a picked name brings rows that state knows by another name, or not at all.
+        boolean removesAll = target == null && statement.kind().removesAllRows();
+        truncations.add(route.truncates().of(statement, removesAll, origin, time));
+      }
+    }
+    return truncations;
+  }
+
+  /** Returns the input that may have a table's rows. What names no table may be any table. */
+  private @Nullable InputRoute affected(Envelope table, TableStatement.Kind kind) {
+    for (InputRoute route : inputs) {
+      TablePick pick = route.input().pick();
+      if (kind == TableStatement.Kind.DROP_DATABASE) {
+        if ((pick != null && pick.namesDatabase(table.database()))
+            || route.hasSeen(table.database())) {
+          return route;
+        }
+      } else if (table.table().isEmpty()) {
+        return route;
+      } else if (pick == null || pick.picks(table.database(), table.schema(), table.table())) {
+        return route.rejectsAnyRowOf(table) ? null : route;
+      }
+    }
+    return null;
   }
 
   private Optional<InputRoute> pick(Envelope envelope) {

@@ -7,6 +7,7 @@ import io.sluice.change.Count;
 import io.sluice.change.Counters;
 import io.sluice.change.DeadLetter;
 import io.sluice.change.Item;
+import io.sluice.change.SourceRow;
 import io.sluice.config.TableSpec;
 import java.util.function.Consumer;
 
@@ -38,6 +39,9 @@ public final class Referee {
         change.ifUnordered() != null && state.logs().isEmpty()
             ? Verdict.Kind.UNORDERED
             : LogEntry.refusal(change, last);
+    if (refusal == null && change.ifUnordered() != null && lacksItsRow(change, state)) {
+      refusal = Verdict.Kind.UNORDERED;
+    }
     Verdict verdict =
         refusal == null
             ? markers.apply(change, state, rule.judge(change, last, state))
@@ -57,6 +61,22 @@ public final class Referee {
       add(letter, out);
     }
     return verdict.state();
+  }
+
+  /** Returns whether a change must merge into its database row, and that row is not stored. */
+  private static boolean lacksItsRow(Change change, KeyVersions state) {
+    SourceRow source = change.claim().source();
+    if (change.isDelete() || source == null) {
+      return false;
+    }
+    // An entry of no row in particular counts if it is a change log's, or a backfill's.
+    LogEntry newest =
+        state.highest(
+            entry ->
+                entry.row() == null
+                    ? entry.commit() != null || entry.version() == entry.stamp()
+                    : entry.row().isOf(source.table(), source.formerKey()));
+    return newest == null || newest.deleted();
   }
 
   /** Passes on an item that no source has counted, so that the counters still add up. */

@@ -5,11 +5,13 @@ import io.sluice.change.Claim;
 import io.sluice.change.Commit;
 import io.sluice.change.Envelope;
 import io.sluice.change.Event;
+import io.sluice.change.InputFault;
 import io.sluice.change.Message;
 import io.sluice.change.Op;
 import io.sluice.change.Relay;
 import io.sluice.change.Row;
 import io.sluice.change.Values;
+import io.sluice.config.KafkaSpec;
 import io.sluice.config.SourceSpec;
 import io.sluice.config.StampKind;
 import io.sluice.config.TableSpec;
@@ -24,6 +26,7 @@ import java.time.LocalDateTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneId;
 import java.util.concurrent.TimeUnit;
+import org.apache.commons.lang3.ObjectUtils;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +40,9 @@ public final class Stamps {
 
   private static final long MAX_INTEGER_VERSION = 1L << 52;
   private static final long CHANGE_LOG_LEAD = 512;
-  private static final long A_DAY = Duration.ofDays(1).toMillis();
+  private static final Duration A_DAY = Duration.ofDays(1);
+  private static final String ZONE_FIX =
+      "if it is a local time, set the source's time-zone, or else raise version.max-ahead";
 
   /** A row's delete marker goes one below its stamp, and HBase has no negative timestamps. */
   private static final long LOWEST = 1;
@@ -48,8 +53,28 @@ public final class Stamps {
   private final boolean keepsRelayed;
   private final ZoneId zone;
   private final Clock clock;
+  private final InputFault.Observer observer;
+  private final boolean history;
+  private final boolean hasTtl;
+  private final Duration maxAhead;
+
+  /** Within one topic a key's changes keep their order, however far its record times are ahead. */
+  private final long maxRecordLead;
 
   public Stamps(TableSpec table, SourceSpec source, Clock clock) {
+    this(table, source, clock, InputFault.Observer.NONE);
+  }
+
+  /** Stamps that tell an observer which versions are ahead. */
+  public Stamps(TableSpec table, SourceSpec source, Clock clock, InputFault.Observer observer) {
+    this.observer = observer;
+    this.history = table.mode() == TableSpec.Mode.HISTORY;
+    this.hasTtl = table.ttl() != null;
+    // A history's row hides no other.
+    this.maxAhead = history ? ObjectUtils.max(A_DAY, table.maxAhead()) : table.maxAhead();
+    boolean oneTopic =
+        table.hasOneFeed() && source instanceof KafkaSpec kafka && kafka.topics().size() == 1;
+    this.maxRecordLead = (oneTopic ? ObjectUtils.max(A_DAY, maxAhead) : maxAhead).toMillis();
     VersionSpec version = table.version();
     this.kind = table.stamps();
     this.column = version == null ? "" : version.column();
@@ -94,7 +119,7 @@ public final class Stamps {
     }
     return switch (kind) {
       case LOG_ORDER -> unversioned(log, recordTime(event.time()));
-      case TIME_VERSION -> ofTimedMessage(log, requiredVersion(row));
+      case TIME_VERSION -> ofTimedMessage(event, requiredVersion(row));
       case INTEGER_VERSION -> ofNumberedMessage(log, requiredVersion(row), deletes);
     };
   }
@@ -117,6 +142,11 @@ public final class Stamps {
       return value == null ? LOWEST : integer(value) * STAMPS_PER_VERSION;
     }
     Instant version = usableTime(row, clock.millis());
+    if (version == null && hasTtl) {
+      throw new BadRecord(
+          "version column %s is null, unreadable or ahead, so the table's ttl would expire the row at once; correct it, or the source's time-zone"
+              .formatted(column));
+    }
     return version == null ? LOWEST : version.toEpochMilli() - 1;
   }
 
@@ -128,9 +158,10 @@ public final class Stamps {
     if (time < 0) {
       throw new BadRecord("the record has no timestamp to order it by; give the table a version");
     }
-    if (time > clock.millis() + A_DAY) {
+    long lead = time - clock.millis();
+    if (lead > maxRecordLead) {
       throw new BadRecord(
-          "the record's timestamp, " + Instant.ofEpochMilli(time) + ", is more than a day ahead");
+          TimeLead.reason("the record's timestamp", lead, "correct the producer's clock"));
     }
     return Math.max(LOWEST, time);
   }
@@ -144,20 +175,34 @@ public final class Stamps {
     return version;
   }
 
-  private Claim ofTimedMessage(long log, Object value) throws BadRecord {
+  private Claim ofTimedMessage(Event event, Object value) throws BadRecord {
     Instant version = time(value);
-    // Such a version would outrank every true one, and freeze the key.
-    if (version.toEpochMilli() > clock.millis() + A_DAY) {
-      throw new BadRecord("version column " + column + " is more than a day ahead: " + version);
+    String ahead = whyAhead(event, version);
+    if (ahead != null) {
+      throw new BadRecord(ahead);
     }
     // The conversion saturates, and its lowest value must not read as no version.
     long nanos = TimeUnit.NANOSECONDS.convert(Duration.between(Instant.EPOCH, version));
     return new Claim(
-        log,
+        event.origin().log().id(),
         Math.max(LOWEST, version.toEpochMilli()),
         Math.max(Claim.NO_VERSION + 1, nanos),
         Claim.NO_OWNER,
         null);
+  }
+
+  /** Such a version would outrank every true one, and freeze the key. */
+  private @Nullable String whyAhead(Event event, Instant version) {
+    long now = clock.millis();
+    long sentAt = event.time() < 0 ? now : Math.min(now, event.time());
+    String reason =
+        TimeLead.isAhead(version.toEpochMilli(), history ? now : event.time(), now, maxAhead)
+            ? TimeLead.reason("version column " + column, version.toEpochMilli() - sentAt, ZONE_FIX)
+            : null;
+    if (!history) {
+      observer.observe(InputFault.VERSION_AHEAD, event, reason);
+    }
+    return reason;
   }
 
   private Claim ofNumberedMessage(long log, Object value, boolean deletes) throws BadRecord {
@@ -171,7 +216,11 @@ public final class Stamps {
    * snapshot wrote it before a crash.
    */
   private long ofTimedRow(Event event, Row row, @Nullable Row before, boolean deletes) {
-    Instant version = usableTime(row, event.time());
+    Instant sent = timeIfAny(row);
+    if (sent != null && !deletes && observer != InputFault.Observer.NONE) {
+      var unused = whyAhead(event, sent);
+    }
+    Instant version = unlessAhead(sent, event.time());
     Instant former = before == null ? null : usableTime(before, event.time());
     boolean raises =
         version != null
@@ -190,10 +239,18 @@ public final class Stamps {
 
   /** A database's row is true whatever its version holds, so a bad one is not an error. */
   private @Nullable Instant usableTime(Row row, long commitTime) {
+    return unlessAhead(timeIfAny(row), commitTime);
+  }
+
+  private @Nullable Instant unlessAhead(@Nullable Instant version, long commitTime) {
+    boolean ahead = version != null && version.toEpochMilli() - commitTime > maxAhead.toMillis();
+    return ahead ? null : version;
+  }
+
+  private @Nullable Instant timeIfAny(Row row) {
     Object value = row.get(column);
     try {
-      Instant version = value == null ? null : time(value);
-      return version == null || version.toEpochMilli() > commitTime + A_DAY ? null : version;
+      return value == null ? null : time(value);
     } catch (BadRecord notATime) {
       return null;
     }

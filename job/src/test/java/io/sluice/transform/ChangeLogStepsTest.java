@@ -164,7 +164,7 @@ class ChangeLogStepsTest {
         keyed("prefs", "DELETE", "'pk':9,'id':1"), keyed("users", "DELETE", "'pk':1,'id':1"));
     table.send(keyed("users", "DELETE", "'pk':1,'id':2"));
     table.send(
-        keyed("users", "UPDATE", "'pk':1,'id':3,'name':'m'"),
+        keyed("users", "UPDATE", "'pk':1,'id':3,'name':'m'").replace("[{}]", "[{'name':'n'}]"),
         keyed("prefs", "DELETE", "'pk':9,'id':3"));
 
     assertThat(table.rows()).isEqualTo(Map.of("3", Map.of("id", "3", "name", "m")));

@@ -8,6 +8,8 @@ import io.sluice.change.Item;
 import io.sluice.change.Message;
 import io.sluice.change.Op;
 import io.sluice.change.Row;
+import io.sluice.change.RowImage;
+import io.sluice.change.TableStatement;
 import io.sluice.config.KafkaSpec;
 import io.sluice.format.Format;
 import io.sluice.format.JsonRows;
@@ -83,7 +85,7 @@ final class CanalDecoder implements Format.Decoder {
       try {
         Op op = Operations.of(batch, format);
         if (op == null) {
-          router.ignore();
+          emitStatements(out);
         } else if (!router.picks(table)) {
           router.skip();
         } else {
@@ -91,6 +93,16 @@ final class CanalDecoder implements Format.Decoder {
         }
       } catch (BadRecord e) {
         reject(e.reason(), out);
+      }
+    }
+
+    private void emitStatements(Consumer<Item> out) throws BadRecord {
+      List<TableStatement> statements =
+          Operations.statements(batch, envelope(Positions.of(batch, Op.DELETE, 0)));
+      if (statements.isEmpty()) {
+        router.ignore();
+      } else {
+        router.truncate(statements, whole(), place, time(), out);
       }
     }
 
@@ -125,7 +137,7 @@ final class CanalDecoder implements Format.Decoder {
         boolean alone = rows.size() == 1 && batch.old.size() <= 1;
         String at = alone ? place : place + (place.isEmpty() ? "" : ".") + (i + 1);
         Supplier<Message> sent = alone ? this::whole : () -> part(data, old, time, types);
-        Envelope envelope = envelope(Positions.of(batch, op, i));
+        Envelope envelope = envelope(Positions.of(batch, op, i)).with(image(op, old));
         try {
           Row row = typed(data, types);
           Row before = old == null ? null : Images.before(row, typed(old, types), batch.primaryKey);
@@ -150,6 +162,17 @@ final class CanalDecoder implements Format.Decoder {
         }
       }
       return false;
+    }
+
+    /** With whole row images, {@code old} names what changed. With minimal ones it is empty. */
+    private RowImage image(Op op, @Nullable Span old) {
+      if (op != Op.UPDATE || (old != null && !old.isBlank())) {
+        return RowImage.FULL;
+      }
+      if (batch.old.stream().allMatch(Span::isBlank)) {
+        return RowImage.MAYBE_MINIMAL;
+      }
+      return old == null ? RowImage.NO_BEFORE : RowImage.FULL;
     }
 
     private Envelope envelope(byte[] position) {

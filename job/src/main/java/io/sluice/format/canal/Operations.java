@@ -1,10 +1,13 @@
 package io.sluice.format.canal;
 
 import io.sluice.change.BadRecord;
+import io.sluice.change.Envelope;
 import io.sluice.change.Op;
+import io.sluice.change.TableStatement;
+import io.sluice.format.DdlStatements;
+import java.util.List;
 import java.util.Locale;
 import java.util.Set;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Tells what an envelope does to rows. */
@@ -21,13 +24,6 @@ final class Operations {
   /** Maxwell keeps its progress in these, and the rows that it writes there reach the topic. */
   private static final Set<String> MAXWELL_TABLES = Set.of("bootstrap", "heartbeats", "positions");
 
-  /** Some producers give every statement the type DDL or QUERY. */
-  private static final Pattern TRUNCATE =
-      Pattern.compile(
-          "(?:\\s|/\\*.*?\\*/|(?:--|#)[^\\n]*+)*+"
-              + "(?:truncate\\b|alter\\s++table\\s++\\S++\\s++truncate\\s++partition\\b)",
-          Pattern.CASE_INSENSITIVE | Pattern.DOTALL);
-
   private Operations() {}
 
   /**
@@ -39,7 +35,7 @@ final class Operations {
     if (batch.encrypted) {
       throw new BadRecord("the message is encrypted; run Maxwell with encrypt=none");
     }
-    String type = batch.type.strip().toLowerCase(Locale.ROOT).replace('-', '_');
+    String type = typeOf(batch);
     Op op =
         switch (type) {
           case "insert" -> Op.INSERT;
@@ -51,12 +47,7 @@ final class Operations {
     if (op != null) {
       return batch.database.equals("maxwell") && MAXWELL_TABLES.contains(batch.table) ? null : op;
     }
-    if (type.endsWith("truncate") || TRUNCATE.matcher(batch.sql).lookingAt()) {
-      throw new BadRecord(
-          "the source table was truncated, and the log does not list its rows, so they are still in"
-              + " HBase; stop the job, truncate the HBase table, and load the source table again");
-    }
-    if (batch.ddl || WITHOUT_ROWS.contains(type)) {
+    if (batch.ddl || WITHOUT_ROWS.contains(type) || type.endsWith("truncate")) {
       return null;
     }
     throw new BadRecord(
@@ -64,5 +55,36 @@ final class Operations {
                 ? "the message has no type"
                 : "type " + BadRecord.quote(batch.type) + " is not known")
             + ("; check that the topic's format is " + format));
+  }
+
+  /**
+   * Returns what an envelope without rows does to whole tables. Its text says most, as some
+   * producers give every statement the type DDL or QUERY, and name only its first table.
+   */
+  static List<TableStatement> statements(Batch batch, Envelope table) {
+    String type = typeOf(batch);
+    // A first load describes its tables by statements that never ran.
+    if (type.equals("init_ddl")) {
+      return List.of();
+    }
+    if (!batch.sql.isBlank()) {
+      List<TableStatement> parsed = DdlStatements.parse(batch.sql, table);
+      if (!parsed.isEmpty() || !type.endsWith("truncate") || DdlStatements.isShadow(table)) {
+        return parsed;
+      }
+    }
+    TableStatement.Kind kind =
+        switch (type) {
+          case "erase", "drop", "table_drop" -> TableStatement.Kind.DROP;
+          case "database_drop" -> TableStatement.Kind.DROP_DATABASE;
+          default -> type.endsWith("truncate") ? TableStatement.Kind.TRUNCATE : null;
+        };
+    return kind == null || DdlStatements.isShadow(table)
+        ? List.of()
+        : List.of(new TableStatement(kind, table));
+  }
+
+  private static String typeOf(Batch batch) {
+    return batch.type.strip().toLowerCase(Locale.ROOT).replace('-', '_');
   }
 }

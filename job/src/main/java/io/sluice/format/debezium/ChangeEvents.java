@@ -7,6 +7,9 @@ import io.sluice.change.Item;
 import io.sluice.change.Message;
 import io.sluice.change.Op;
 import io.sluice.change.Row;
+import io.sluice.change.RowImage;
+import io.sluice.change.TableStatement;
+import io.sluice.format.DdlStatements;
 import io.sluice.transform.Router;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,14 +17,11 @@ import java.util.Locale;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
-import java.util.regex.Pattern;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.math.NumberUtils;
 
 /** Turns Debezium's messages into events, whatever their encoding was. */
 public final class ChangeEvents {
-  private static final Pattern TRUNCATE =
-      Pattern.compile("(?is)\\s*+(?:/\\*.*?\\*/\\s*+)?truncate\\s");
-
   private static final long YEAR_10000 = 253_402_300_800_000L;
 
   private final Router router;
@@ -51,19 +51,18 @@ public final class ChangeEvents {
     Payload payload = delivery.payload();
     Envelope envelope = envelope(payload);
     try {
-      if (isTruncate(payload)) {
-        throw new BadRecord(
-            "the source table was truncated, and Sluice deletes rows only one by one; stop the job,"
-                + " truncate the HBase table, and start without state from a time after this record");
-      }
-      if (payload.isEnvelope() ? operation(payload).equals("m") : payload.isControl()) {
+      List<TableStatement> statements = statements(payload, envelope);
+      if (!statements.isEmpty()) {
+        long time = time(payload, delivery.message());
+        router.truncate(statements, delivery.sent().get(), delivery.place(), time, out);
+      } else if (payload.isEnvelope() ? operation(payload).equals("m") : payload.isControl()) {
         router.ignore();
       } else if (!payload.isEnvelope()) {
         throw new BadRecord(
             "the message is not a Debezium change event, which has op and before or after; if"
                 + " ExtractNewRecordState flattens the rows, read them with `format: json`");
       } else if (router.picks(envelope)) {
-        router.accept(Relayed.restore(event(delivery, envelope), envelope, payload.source()), out);
+        router.accept(Relayed.restore(event(delivery, envelope), payload.source()), out);
       } else {
         router.skip();
       }
@@ -80,11 +79,25 @@ public final class ChangeEvents {
     return payload.text("op").toLowerCase(Locale.ROOT);
   }
 
-  private static boolean isTruncate(Payload payload) {
+  private static List<TableStatement> statements(Payload payload, Envelope envelope) {
     if (payload.isEnvelope()) {
-      return operation(payload).equals("t") || operation(payload).equals("truncate");
+      boolean truncates = operation(payload).equals("t") || operation(payload).equals("truncate");
+      return truncates
+          ? List.of(new TableStatement(TableStatement.Kind.TRUNCATE, envelope))
+          : List.of();
     }
-    return payload.isSchemaChange() && TRUNCATE.matcher(payload.text("ddl")).lookingAt();
+    // A snapshot describes its tables by statements that never ran, DROP TABLE among them.
+    if (!payload.isSchemaChange() || hasSnapshotFlag(payload)) {
+      return List.of();
+    }
+    String database = StringUtils.defaultIfEmpty(envelope.database(), payload.text("databaseName"));
+    return DdlStatements.parse(
+        payload.text("ddl"), new Envelope(database, envelope.schema(), "", envelope.position()));
+  }
+
+  private static boolean hasSnapshotFlag(Payload payload) {
+    String flag = Payload.text(payload.source(), "snapshot");
+    return !flag.isEmpty() && !flag.equalsIgnoreCase("false");
   }
 
   private static Envelope envelope(Payload payload) {
@@ -100,10 +113,9 @@ public final class ChangeEvents {
 
   /** Debezium's first versions sent a snapshot's rows as inserts. */
   private static boolean isSnapshot(Payload payload) {
-    String flag = Payload.text(payload.source(), "snapshot");
     return switch (operation(payload)) {
       case "r", "read" -> true;
-      case "c" -> !flag.isEmpty() && !flag.equalsIgnoreCase("false");
+      case "c" -> hasSnapshotFlag(payload);
       default -> false;
     };
   }
@@ -135,10 +147,13 @@ public final class ChangeEvents {
     List<String> primaryKey = primaryKey(delivery.key(), sent);
     Row row = delivery.types().apply(Images.marked(sent));
     Row before = op == Op.UPDATE ? payload.before() : null;
+    RowImage image = op == Op.UPDATE ? RowImage.NO_BEFORE : RowImage.FULL;
     if (op == Op.DELETE) {
       row = logged(row, primaryKey, payload);
+      image = isPostgres(payload) ? RowImage.MAYBE_FILLED : image;
     } else if (before != null) {
       Row logged = logged(delivery.types().apply(Images.marked(before)), primaryKey, payload);
+      image = Images.hasValues(logged, primaryKey) ? RowImage.FULL : image;
       before = Images.former(logged, row);
     }
     Message message = delivery.message();
@@ -151,7 +166,7 @@ public final class ChangeEvents {
         delivery.place(),
         time(payload, message),
         delivery.sent(),
-        envelope);
+        envelope.with(image));
   }
 
   private static Row deleted(Delivery delivery) throws BadRecord {
@@ -170,10 +185,12 @@ public final class ChangeEvents {
 
   /** Only PostgreSQL, whose source has a plain lsn, leaves columns of a former row blank. */
   private static Row logged(Row before, List<String> primaryKey, Payload payload) {
-    boolean postgres =
-        payload.source().find("lsn") >= 0
-            || Payload.text(payload.source(), "connector").equals("postgresql");
-    return postgres ? Images.withoutBlanks(before, primaryKey) : before;
+    return isPostgres(payload) ? Images.withoutBlanks(before, primaryKey) : before;
+  }
+
+  private static boolean isPostgres(Payload payload) {
+    return payload.source().find("lsn") >= 0
+        || Payload.text(payload.source(), "connector").equals("postgresql");
   }
 
   /** A key can also hold its table's name, which is no column of the row. */

@@ -1,46 +1,17 @@
 package io.sluice.format.debezium;
 
-import io.sluice.change.Digits;
+import io.sluice.change.FillValues;
 import io.sluice.change.Row;
 import io.sluice.change.Unavailable;
-import java.time.Instant;
-import java.time.LocalDate;
-import java.time.LocalTime;
-import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Makes whole rows of what a log says of a row before and after a change. */
 final class Images {
-  /** What Debezium puts into a NOT NULL column of which the log says nothing. */
-  private static final Set<Object> BLANKS =
-      Set.of(
-          "",
-          "[]",
-          "{}",
-          "AA==",
-          "1970-01-01T00:00:00Z",
-          "1970-01-01T00:00:00.000000Z",
-          "00:00:00Z",
-          "00000000-0000-0000-0000-000000000000",
-          false,
-          new Digits("0"),
-          new Digits("0.0"),
-          LocalDate.EPOCH,
-          LocalTime.MIN,
-          LocalDate.EPOCH.atStartOfDay(),
-          LocalTime.MIN.atOffset(ZoneOffset.UTC),
-          Instant.EPOCH.atOffset(ZoneOffset.UTC),
-          Unavailable.VALUE);
-
-  /** The blank of a decimal under {@code decimal.handling.mode=string}. */
-  private static final Pattern ZERO = Pattern.compile("0(?:\\.0+)?");
-
   private Images() {}
 
   /** Returns the row with {@link Unavailable} for each of Debezium's placeholders. */
@@ -62,20 +33,20 @@ final class Images {
     for (int i = 0; i < before.size(); i++) {
       if (primaryKey.stream().anyMatch(before.name(i)::equalsIgnoreCase)) {
         key.add(before.name(i), before.value(i));
-      } else if (!isBlank(before.value(i))) {
+      } else if (!FillValues.isBlank(before.value(i))) {
         return before;
       }
     }
     return key.size() == 0 ? before : key;
   }
 
-  private static boolean isBlank(@Nullable Object value) {
-    return value == null
-        || BLANKS.contains(value)
-        || (value instanceof Number number && number.doubleValue() == 0)
-        || (value instanceof byte[] bytes && bytes.length == 0)
-        || (value instanceof String text && ZERO.matcher(text).matches())
-        || (value instanceof Digits digits && ZERO.matcher(digits.text()).matches());
+  /** Returns whether a before image has a value outside the primary key. */
+  static boolean hasValues(Row before, List<String> primaryKey) {
+    return IntStream.range(0, before.size())
+        .anyMatch(
+            i ->
+                before.value(i) != null
+                    && primaryKey.stream().noneMatch(before.name(i)::equalsIgnoreCase));
   }
 
   /**

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.HashSet;
+import java.util.Objects;
 import java.util.Set;
 import org.apache.commons.lang3.math.NumberUtils;
 
@@ -24,7 +25,7 @@ final class Relayed {
   private Relayed() {}
 
   /** Returns the event as its publisher had it, if that was a Sluice job. */
-  static Event restore(Event event, Envelope envelope, Row source) throws BadRecord {
+  static Event restore(Event event, Row source) throws BadRecord {
     if (!Payload.text(source, "connector").equals(Relay.CONNECTOR)) {
       return event;
     }
@@ -32,6 +33,7 @@ final class Relayed {
     if (stamp < 1 || stamp > HIGHEST_STAMP) {
       throw new BadRecord("the message says that Sluice published it, and has no valid stamp");
     }
+    Envelope envelope = Objects.requireNonNull(event.envelope());
     String op = Payload.text(source, "op");
     return new Event(
         event.op() == Op.UPDATE && op.equals(Op.UPSERT.word()) ? Op.UPSERT : event.op(),
@@ -47,6 +49,7 @@ final class Relayed {
             envelope.schema(),
             envelope.table(),
             envelope.position(),
+            envelope.image(),
             new Relay(stamp, op.equals(Relay.CLEAR))));
   }
 

@@ -1,14 +1,18 @@
 package io.sluice.source.kafka;
 
+import io.sluice.change.DeadLetter;
 import io.sluice.change.Item;
+import io.sluice.change.Refusal;
 import io.sluice.config.KafkaSpec;
 import io.sluice.flink.ItemType;
 import io.sluice.flink.MetricCounters;
 import io.sluice.format.Intake;
+import io.sluice.transform.Router;
 import io.sluice.transform.Routes;
 import org.apache.flink.api.common.serialization.DeserializationSchema;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.connector.kafka.source.reader.deserializer.KafkaRecordDeserializationSchema;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.util.Collector;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
@@ -30,7 +34,17 @@ final class MessageDeserializer implements KafkaRecordDeserializationSchema<Item
   @Override
   public void open(DeserializationSchema.InitializationContext context) {
     messages = new Messages(spec.name());
-    intake = new Intake(spec, routes.openInJob(new MetricCounters(context.getMetricGroup())));
+    Router router = routes.openInJob(new MetricCounters(context.getMetricGroup()));
+    router.followTruncates(MessageDeserializer::stop);
+    intake = new Intake(spec, router);
+  }
+
+  /** A restart would only meet the same record again. */
+  private static void stop(DeadLetter letter) {
+    throw new SuppressRestartsException(
+        new Refusal(
+            "the job stops at %s: %s. Then start it again from its state."
+                .formatted(letter.source(), letter.reason())));
   }
 
   @Override

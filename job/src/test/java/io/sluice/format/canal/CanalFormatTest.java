@@ -179,7 +179,7 @@ class CanalFormatTest {
     assertThat(table.send(statement(type, true, sql)).reasons())
         .singleElement()
         .asString()
-        .contains("truncate the HBase table");
+        .contains("on-truncate: keep");
   }
 
   @ParameterizedTest

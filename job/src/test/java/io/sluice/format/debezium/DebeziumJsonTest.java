@@ -99,8 +99,8 @@ class DebeziumJsonTest {
       quoteCharacter = '`',
       textBlock =
           """
-          {'op':'t','source':{'db':'shop','table':'parts'}}             | truncate the HBase table
-          {'source':{'db':'shop'},'ddl':'/* ops */ TRUNCATE TABLE t'}   | truncate the HBase table
+          {'op':'t','source':{'db':'shop','table':'parts'}}             | on-truncate: keep
+          {'source':{'db':'shop'},'ddl':'/* ops */ TRUNCATE TABLE t'}   | on-truncate: keep
           {'id':1,'ts_ms':1770000000000}                                | `format: json`
           {'id':1,'op':'m'}                                             | `format: json`
           {'id':1,'status':'END'}                                       | `format: json`
@@ -256,11 +256,10 @@ class DebeziumJsonTest {
         bytes(change("u", blanks, "{'id':1,'bay':4,'name':'b','note':null}", 2)));
     byBay.send(bytes("{'id':1}"), bytes(change("d", blanks, null, 3)));
 
-    assertThat(byBay.rows()).containsOnlyKeys("0", "4");
+    assertThat(byBay.rows()).containsOnlyKeys("0");
     assertThat(byBay.reasons())
-        .singleElement()
-        .asString()
-        .contains("(bay)", "REPLICA IDENTITY FULL");
+        .hasSize(2)
+        .allSatisfy(reason -> assertThat(reason).contains("(bay)", "REPLICA IDENTITY FULL"));
   }
 
   @Test

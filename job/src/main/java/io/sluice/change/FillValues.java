@@ -1,0 +1,47 @@
+package io.sluice.change;
+
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalTime;
+import java.time.ZoneOffset;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The values that a change log sends for a former row's columns which it does not hold. */
+public final class FillValues {
+  /** What Debezium puts into a NOT NULL column of which the log says nothing. */
+  private static final Set<Object> BLANKS =
+      Set.of(
+          "",
+          "[]",
+          "{}",
+          "AA==",
+          "1970-01-01T00:00:00Z",
+          "1970-01-01T00:00:00.000000Z",
+          "00:00:00Z",
+          "00000000-0000-0000-0000-000000000000",
+          false,
+          new Digits("0"),
+          new Digits("0.0"),
+          LocalDate.EPOCH,
+          LocalTime.MIN,
+          LocalDate.EPOCH.atStartOfDay(),
+          LocalTime.MIN.atOffset(ZoneOffset.UTC),
+          Instant.EPOCH.atOffset(ZoneOffset.UTC),
+          Unavailable.VALUE);
+
+  /** The blank of a decimal under {@code decimal.handling.mode=string}. */
+  private static final Pattern ZERO = Pattern.compile("0(?:\\.0+)?");
+
+  private FillValues() {}
+
+  public static boolean isBlank(@Nullable Object value) {
+    return value == null
+        || BLANKS.contains(value)
+        || (value instanceof Number number && number.doubleValue() == 0)
+        || (value instanceof byte[] bytes && bytes.length == 0)
+        || (value instanceof String text && ZERO.matcher(text).matches())
+        || (value instanceof Digits digits && ZERO.matcher(digits.text()).matches());
+  }
+}

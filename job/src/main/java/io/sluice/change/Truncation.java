@@ -1,0 +1,131 @@
+package io.sluice.change;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.DataInput;
+import java.io.DataOutput;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * A database table has lost all its rows, and a table with {@code on-truncate: delete} follows it.
+ *
+ * @param table the HBase table's name
+ * @param input the name of the input that picks the database table
+ * @param sourceTable the database table's hash, as in {@link SourceRow}
+ * @param sourceName its name, for messages
+ * @param isOnlyTable whether the input's feed brings the table no other database table's rows
+ * @param backfills the feeds that backfill that database table
+ * @param routingKey picks the subtask that this copy goes to
+ */
+public record Truncation(
+    String table,
+    String input,
+    long sourceTable,
+    String sourceName,
+    boolean isOnlyTable,
+    List<String> backfills,
+    Origin origin,
+    Commit commit,
+    int routingKey)
+    implements Item {
+
+  /** A statement's time is its start, so one that waits for a lock is out of order by so much. */
+  private static final long LOCK_WAIT = TimeUnit.MINUTES.toMillis(1);
+
+  public Truncation routedBy(int key) {
+    return new Truncation(
+        table, input, sourceTable, sourceName, isOnlyTable, backfills, origin, commit, key);
+  }
+
+  /**
+   * Returns a negative number for a commit before it, a positive one for a commit after it, and 0
+   * if nothing says. Positions start again after a failover, so they decide between close times.
+   */
+  public int compare(Commit other) {
+    boolean byPosition =
+        commit.position().length > 0
+            && other.position().length > 0
+            && Math.abs(other.time() - commit.time()) <= LOCK_WAIT;
+    return byPosition
+        ? Arrays.compareUnsigned(other.position(), commit.position())
+        : Long.compare(other.time(), commit.time());
+  }
+
+  /** Returns whether a stored origin is in its partition, and at a higher offset. */
+  public boolean precedesOrigin(String other) {
+    String prefix = origin.log().name() + "@";
+    return other.startsWith(prefix)
+        && Long.parseLong(other.substring(prefix.length())) > Long.parseLong(origin.position());
+  }
+
+  /** Returns whether a change is of its database table, and from before it. */
+  public boolean removes(Change change) {
+    Claim claim = change.claim();
+    SourceRow source = claim.source();
+    Commit other = claim.commit();
+    if (source == null || other == null || source.table() != sourceTable) {
+      return false;
+    }
+    // Without positions its own partition has the only sure order, and resends it with the rest.
+    if (claim.log() == origin.log().id() && !hasPositions(other)) {
+      String sent = new String(change.origin(), UTF_8);
+      return !precedesOrigin(sent) && !sent.equals(origin.toString());
+    }
+    return compare(other) < 0;
+  }
+
+  /** Returns whether it and a commit both have a position. */
+  public boolean hasPositions(Commit other) {
+    return commit.position().length > 0 && other.position().length > 0;
+  }
+
+  /** Writes it. Savepoints hold these bytes. */
+  public void write(DataOutput out) throws IOException {
+    out.writeUTF(table);
+    out.writeUTF(input);
+    out.writeLong(sourceTable);
+    out.writeUTF(sourceName);
+    out.writeBoolean(isOnlyTable);
+    out.writeInt(backfills.size());
+    for (String feed : backfills) {
+      out.writeUTF(feed);
+    }
+    out.writeUTF(origin.log().name());
+    out.writeUTF(origin.position());
+    out.writeLong(commit.time());
+    out.writeInt(commit.position().length);
+    out.write(commit.position());
+    out.writeInt(routingKey);
+  }
+
+  public static Truncation read(DataInput in) throws IOException {
+    String table = in.readUTF();
+    String input = in.readUTF();
+    long sourceTable = in.readLong();
+    String sourceName = in.readUTF();
+    boolean isOnlyTable = in.readBoolean();
+    List<String> backfills = new ArrayList<>();
+    for (int left = in.readInt(); left > 0; left--) {
+      backfills.add(in.readUTF());
+    }
+    Origin origin = new Origin(Log.named(in.readUTF()), in.readUTF());
+    long time = in.readLong();
+    byte[] position = new byte[in.readInt()];
+    in.readFully(position);
+    Commit commit = new Commit(time, position);
+    return new Truncation(
+        table,
+        input,
+        sourceTable,
+        sourceName,
+        isOnlyTable,
+        backfills,
+        origin,
+        commit,
+        in.readInt());
+  }
+}

@@ -1,0 +1,15 @@
+package io.sluice.flink;
+
+import io.sluice.config.TableSpec;
+import io.sluice.version.TruncationRule.StoredKey;
+import java.io.IOException;
+import java.io.Serializable;
+import org.apache.commons.lang3.function.FailableConsumer;
+
+/** Lists the rows that a table has in HBase, which may be more than state knows. */
+@FunctionalInterface
+public interface StoredKeys extends Serializable {
+  StoredKeys NONE = (table, each) -> {};
+
+  void forEach(TableSpec table, FailableConsumer<StoredKey, IOException> each) throws IOException;
+}

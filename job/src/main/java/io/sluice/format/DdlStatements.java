@@ -1,0 +1,176 @@
+package io.sluice.format;
+
+import io.sluice.change.Envelope;
+import io.sluice.change.TableStatement;
+import io.sluice.change.TableStatement.Kind;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.commons.lang3.StringUtils;
+
+/** Finds the statements that remove or move rows in the DDL that a change log sends. */
+public final class DdlStatements {
+  private static final int LONGEST_NAME = 256;
+
+  /** A comment, a text, a quoted name, a word, or any other character. */
+  private static final Pattern TOKEN =
+      Pattern.compile(
+          "(?<comment>/\\*.*?\\*/|(?:--|#)[^\\n]*+)|'[^']*+'"
+              + "|`[^`]*+`|\"[^\"]*+\"|\\[[^\\]]*+]|[\\w$\\x{80}-\\x{10FFFF}]++|\\S",
+          Pattern.DOTALL);
+
+  /**
+   * The copies that online schema changes make, and swap with a table of the same rows: those of
+   * gh-ost, pt-online-schema-change, Spirit, LHM, Facebook's OSC, Vitess and Alibaba's DMS.
+   */
+  private static final Pattern SHADOW_TABLE =
+      Pattern.compile(
+          "(?i)_.+_(?:gho|ghc|ghk|del|new|old|chkpnt)|lhm[an]_.+|__osc_.+|_vt_.+|_.+_vrepl"
+              + "|tp_\\d+_(?:ogt|ogl|del)_.+");
+
+  private final Envelope context;
+  private final Matcher tokens;
+  private final List<TableStatement> found = new ArrayList<>();
+  private String token = "";
+  private boolean ended;
+
+  private DdlStatements(String sql, Envelope context) {
+    this.context = context;
+    this.tokens = TOKEN.matcher(sql);
+    advance();
+  }
+
+  /**
+   * Returns what a statement does to the rows of each table that it names.
+   *
+   * @param context gives the position, and the parts that a name leaves out
+   */
+  public static List<TableStatement> parse(String sql, Envelope context) {
+    DdlStatements parser = new DdlStatements(sql, context);
+    parser.statement();
+    return parser.found.stream().filter(statement -> !isOfShadowTable(statement)).toList();
+  }
+
+  private static boolean isOfShadowTable(TableStatement statement) {
+    Envelope newName = statement.newName();
+    return isShadow(statement.table()) || (newName != null && isShadow(newName));
+  }
+
+  /** Returns whether a table is an online schema change's copy. */
+  public static boolean isShadow(Envelope table) {
+    return SHADOW_TABLE.matcher(table.table()).matches();
+  }
+
+  private void statement() {
+    if (take("truncate")) {
+      skip("table", "only");
+      names(Kind.TRUNCATE);
+    } else if (take("drop")) {
+      drop();
+    } else if (take("rename") && (take("table") || take("tables"))) {
+      do {
+        skip("if", "exists");
+        Envelope table = name();
+        take("to");
+        found.add(new TableStatement(Kind.RENAME, table, name()));
+      } while (take(","));
+    } else if (take("alter")) {
+      skip("online", "ignore");
+      if (take("table")) {
+        alter();
+      }
+    } else if (take("create") && take("or") && take("replace") && take("table")) {
+      found.add(new TableStatement(Kind.DROP, name()));
+    }
+  }
+
+  private void drop() {
+    if (take("table") || take("tables")) {
+      skip("if", "exists");
+      names(Kind.DROP);
+    } else if (take("database") || take("schema")) {
+      skip("if", "exists");
+      found.add(
+          new TableStatement(Kind.DROP_DATABASE, new Envelope(part(), "", "", context.position())));
+    }
+  }
+
+  private void alter() {
+    skip("if", "exists");
+    Envelope table = name();
+    while (!token.isEmpty()) {
+      if (take("rename")) {
+        if (!(take("column") || take("index") || take("key") || take("constraint"))) {
+          skip("to", "as");
+          found.add(new TableStatement(Kind.RENAME, table, name()));
+        }
+      } else if (take("truncate") || take("drop") || take("exchange") || take("convert")) {
+        if (take("partition") || take("subpartition")) {
+          found.add(new TableStatement(Kind.PARTITION, table));
+        }
+      } else if ((take("discard") || take("import")) && (take("tablespace") || take("partition"))) {
+        found.add(new TableStatement(Kind.PARTITION, table));
+      } else if (take("with")) {
+        if (take("table")) {
+          found.add(new TableStatement(Kind.PARTITION, name()));
+        }
+      } else {
+        advance();
+      }
+    }
+  }
+
+  private void names(Kind kind) {
+    do {
+      found.add(new TableStatement(kind, name()));
+    } while (take(","));
+  }
+
+  /** Where the log's tables have a schema, a name's second last part is that. */
+  private Envelope name() {
+    List<String> parts = new ArrayList<>();
+    do {
+      parts.add(0, part());
+    } while (parts.size() < 3 && take("."));
+    String database = context.database();
+    String schema = context.schema();
+    if (parts.size() == 3) {
+      database = parts.get(2);
+      schema = parts.get(1);
+    } else if (parts.size() == 2 && schema.isEmpty()) {
+      database = parts.get(1);
+    } else if (parts.size() == 2) {
+      schema = parts.get(1);
+    }
+    return new Envelope(database, schema, parts.get(0), context.position());
+  }
+
+  private String part() {
+    String part = StringUtils.left(StringUtils.strip(token, "`\"[]"), LONGEST_NAME);
+    advance();
+    return part;
+  }
+
+  private void skip(String... words) {
+    for (String word : words) {
+      take(word);
+    }
+  }
+
+  private boolean take(String word) {
+    boolean matches = token.equalsIgnoreCase(word);
+    if (matches) {
+      advance();
+    }
+    return matches;
+  }
+
+  private void advance() {
+    token = "";
+    while (token.isEmpty() && !ended) {
+      ended = !tokens.find();
+      token = !ended && tokens.group("comment") == null ? tokens.group() : "";
+    }
+  }
+}

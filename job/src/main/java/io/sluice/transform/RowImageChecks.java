@@ -1,0 +1,174 @@
+package io.sluice.transform;
+
+import io.sluice.change.BadRecord;
+import io.sluice.change.Envelope;
+import io.sluice.change.Event;
+import io.sluice.change.FillValues;
+import io.sluice.change.InputFault;
+import io.sluice.change.Op;
+import io.sluice.change.Row;
+import io.sluice.change.RowImage;
+import io.sluice.config.Input;
+import io.sluice.config.TableSpec;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Rejects the changes of a change-log topic that lack a value which their table needs. An instance
+ * serves one input, on one thread.
+ */
+final class RowImageChecks {
+  static final String LOG_WHOLE_ROWS =
+      "have the database log whole rows (PostgreSQL: REPLICA IDENTITY FULL; MySQL: binlog_row_image=FULL)";
+
+  private final TableSpec table;
+  private final KeyProbe keys;
+  private final CellPacker packer;
+  private final SourceTables sourceTables;
+  private final InputFault.Observer observer;
+  private final boolean history;
+  private final boolean hasBackfill;
+
+  /** Whether a row can be absent from the table while its source table has it. */
+  private final boolean dropsRows;
+
+  RowImageChecks(
+      TableSpec table,
+      Input input,
+      KeyProbe keys,
+      CellPacker packer,
+      SourceTables sourceTables,
+      InputFault.Observer observer) {
+    this.table = table;
+    this.keys = keys;
+    this.packer = packer;
+    this.sourceTables = sourceTables;
+    this.observer = observer;
+    this.history = table.mode() == TableSpec.Mode.HISTORY;
+    this.hasBackfill = table.inputs().stream().anyMatch(other -> other.backfill() != null);
+    this.dropsRows = table.dropsRowsOf(input);
+  }
+
+  /** Rejects an update that may have changed the key unseen, or that has only some columns. */
+  void checkUpdate(Event event) throws BadRecord {
+    Envelope envelope = event.envelope();
+    if (envelope == null || event.op() != Op.UPDATE) {
+      return;
+    }
+    SourceTables.Traits traits = sourceTables.of(envelope);
+    traits.sendsFormerRows = envelope.image() == RowImage.FULL;
+    if (envelope.image() == RowImage.FULL) {
+      observer.observe(InputFault.INCOMPLETE_IMAGE, event, null);
+      return;
+    }
+    if (keys.steps().rejectsAnyRow(event)) {
+      return;
+    }
+    if (envelope.image() == RowImage.MAYBE_MINIMAL && isMinimal(event.row(), traits.columns)) {
+      throw fault(event, "the update has only some of its row's columns; " + LOG_WHOLE_ROWS);
+    }
+    // In a history the update is a row under its new key, and the former key's rows stay anyway.
+    if (!history && !table.keyIsStable() && keys.reachesOutsidePrimaryKey(event)) {
+      throw fault(
+          event,
+          "the update has no former values, and the key (%s) is not part of the primary key (%s), so the row may have moved; %s, or set key-is-stable: true if the key never changes"
+              .formatted(keyNames(), String.join(", ", event.primaryKey()), LOG_WHOLE_ROWS));
+    }
+  }
+
+  /** Without a row to compare with, it is merged into the stored one, which a packed row is not. */
+  private boolean isMinimal(Row row, List<String> columns) {
+    return columns.isEmpty()
+        ? table.layout().packed() && !history
+        : columns.stream().anyMatch(column -> row.find(column) < 0);
+  }
+
+  /**
+   * Rejects a row that is new under its key and lacks a value. Returns the reason for a dead letter
+   * if the row is new only where state says so.
+   */
+  @Nullable String checkValues(Event event, Row shaped, boolean moves) throws BadRecord {
+    if (event.envelope() == null || event.relay() != null) {
+      return null;
+    }
+    String column = packer.firstUnavailable(shaped);
+    if (column == null) {
+      return null;
+    }
+    String reason =
+        "the change log does not carry column %s, and the row is new under its key, so there is no cell to keep; %s, or exclude the column"
+            .formatted(BadRecord.quote(column), LOG_WHOLE_ROWS);
+    if (moves || event.op() == Op.INSERT || event.op() == Op.SNAPSHOT) {
+      throw fault(event, reason);
+    }
+    return dropsRows && !history && !hasBackfill ? reason : null;
+  }
+
+  /**
+   * Rejects a delete that lacks its key. Returns the reason for a dead letter if its key may be
+   * made of PostgreSQL's fill values, as it is if state knows no such key.
+   */
+  @Nullable String checkDelete(Event event, boolean hasKey) throws BadRecord {
+    Envelope envelope = event.envelope();
+    if (envelope == null) {
+      return null;
+    }
+    if (!hasKey) {
+      throw fault(
+          event,
+          "the delete lacks a value for the key (%s); key the table by the primary key, or %s"
+              .formatted(keyNames(), LOG_WHOLE_ROWS));
+    }
+    if (envelope.image() != RowImage.MAYBE_FILLED
+        || !keys.reachesOutsidePrimaryKey(event)
+        || !looksFilled(event, sourceTables.of(envelope))) {
+      return null;
+    }
+    String reason =
+        "the delete has blanks or defaults outside the primary key (%s), and no row has the key (%s) that they give; key the table by the primary key, or %s"
+            .formatted(String.join(", ", event.primaryKey()), keyNames(), LOG_WHOLE_ROWS);
+    // A sample lacks the state that would tell, so only the plainest case counts there.
+    if (keys.readsABlank(event) && isMostlyBlank(valuesOf(event))) {
+      observer.observe(InputFault.INCOMPLETE_IMAGE, event, reason);
+    }
+    return reason;
+  }
+
+  private boolean looksFilled(Event event, SourceTables.Traits traits) {
+    Object[] values = valuesOf(event);
+    // Fill values are the same in every delete.
+    boolean varies = traits.lastDeleted != null && !Arrays.deepEquals(traits.lastDeleted, values);
+    traits.lastDeleted = values;
+    traits.deletesVary |= varies;
+    if (Objects.equals(traits.sendsFormerRows, false)) {
+      return true;
+    }
+    if (traits.sendsFormerRows != null || traits.deletesVary) {
+      return false;
+    }
+    return table.keyIsStable() || isMostlyBlank(values) || keys.readsABlank(event);
+  }
+
+  /** Returns the values outside the primary key. */
+  private static Object[] valuesOf(Event event) {
+    Row others = KeyProbe.select(event.row(), name -> !KeyProbe.isIn(event.primaryKey(), name));
+    Object[] values = new Object[others.size()];
+    Arrays.setAll(values, others::value);
+    return values;
+  }
+
+  private static boolean isMostlyBlank(Object[] values) {
+    return 2 * Arrays.stream(values).filter(FillValues::isBlank).count() >= values.length;
+  }
+
+  private String keyNames() {
+    return String.join(", ", table.key());
+  }
+
+  private BadRecord fault(Event event, String reason) {
+    observer.observe(InputFault.INCOMPLETE_IMAGE, event, reason);
+    return new BadRecord(reason);
+  }
+}

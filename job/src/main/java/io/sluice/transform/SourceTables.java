@@ -1,0 +1,166 @@
+package io.sluice.transform;
+
+import io.sluice.change.BadRecord;
+import io.sluice.change.Envelope;
+import io.sluice.change.Event;
+import io.sluice.change.InputFault;
+import io.sluice.change.Op;
+import io.sluice.change.Row;
+import io.sluice.config.Input;
+import io.sluice.config.TableSpec;
+import io.sluice.steps.Steps;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Learns the database tables of one change-log input from their events, and rejects the events of a
+ * table that cannot feed it. What it has learnt never changes a stamp, so a restart may lose it.
+ */
+final class SourceTables {
+  private static final int MOST_TABLES = 10_000;
+
+  private final TableSpec table;
+  private final Input input;
+  private final Steps steps;
+  private final KeyProbe keys;
+  private final InputFault.Observer observer;
+  private final boolean laterPatchInput;
+  private final Map<List<String>, Traits> traits = new HashMap<>();
+
+  /** The first inserted row of an input that picks no tables. */
+  private @Nullable Event first;
+
+  /** What the events of one database table have shown. */
+  static final class Traits {
+    /** The columns of its last inserted row; empty if none has come. */
+    List<String> columns = List.of();
+
+    /** Whether its last update had a before image; null if none has come. */
+    @Nullable Boolean sendsFormerRows;
+
+    /** The values outside the primary key of its last delete. */
+    Object @Nullable [] lastDeleted;
+
+    boolean deletesVary;
+    private List<String> soundPrimaryKey = List.of();
+    private boolean compared;
+    private @Nullable String unrelated;
+  }
+
+  SourceTables(
+      TableSpec table, Input input, Steps steps, KeyProbe keys, InputFault.Observer observer) {
+    this.table = table;
+    this.input = input;
+    this.steps = steps;
+    this.keys = keys;
+    this.observer = observer;
+    this.laterPatchInput =
+        table.mode() == TableSpec.Mode.PATCH && table.inputs().indexOf(input) > 0;
+  }
+
+  Traits of(Envelope envelope) {
+    if (traits.size() > MOST_TABLES) {
+      traits.clear();
+    }
+    return traits.computeIfAbsent(
+        List.of(envelope.database(), envelope.schema(), envelope.table()), name -> new Traits());
+  }
+
+  /** Returns whether any event of that database has come. */
+  boolean hasSeen(String database) {
+    return traits.keySet().stream().anyMatch(name -> name.get(0).equalsIgnoreCase(database));
+  }
+
+  /** Learns from an event, and rejects it if its table would give wrong rows. */
+  void check(Event event) throws BadRecord {
+    Envelope envelope = event.envelope();
+    if (envelope == null) {
+      return;
+    }
+    Traits known = of(envelope);
+    if (event.op() == Op.INSERT || event.op() == Op.SNAPSHOT) {
+      learnColumns(event.row(), known);
+      compare(event, envelope, known);
+    }
+    if (known.unrelated != null) {
+      observer.observe(InputFault.UNRELATED_TABLES, event, known.unrelated);
+      throw new BadRecord(known.unrelated);
+    }
+    if (laterPatchInput && !event.primaryKey().equals(known.soundPrimaryKey)) {
+      checkPrimaryKey(event, envelope);
+      known.soundPrimaryKey = event.primaryKey();
+    }
+  }
+
+  private static void learnColumns(Row row, Traits known) {
+    boolean same = row.size() == known.columns.size();
+    for (int column = 0; same && column < row.size(); column++) {
+      same = row.name(column).equals(known.columns.get(column));
+    }
+    if (!same) {
+      known.columns = IntStream.range(0, row.size()).mapToObj(row::name).toList();
+    }
+  }
+
+  private void checkPrimaryKey(Event event, Envelope envelope) throws BadRecord {
+    if (keys.isPartOfPrimaryKey(event) && !steps.rejectsAnyRow(event)) {
+      String reason =
+          "%s has the primary key (%s), so several of its rows have one key (%s), and in a patch they would overwrite and delete each other's columns; give it a table of its own, keyed by its primary key"
+              .formatted(
+                  envelope.tableName(),
+                  String.join(", ", event.primaryKey()),
+                  String.join(", ", table.key()));
+      observer.observe(InputFault.SEVERAL_ROWS_PER_KEY, event, reason);
+      throw new BadRecord(reason);
+    }
+  }
+
+  /** Compares each table once with the first, where the file does not say which tables it means. */
+  private void compare(Event event, Envelope envelope, Traits known) {
+    if (known.compared || input.pick() != null || table.mode() != TableSpec.Mode.LATEST) {
+      return;
+    }
+    known.compared = true;
+    if (envelope.table().isEmpty() || steps.rejectsAnyRow(event)) {
+      return;
+    }
+    Event other = first == null ? event : first;
+    Envelope its = other.envelope();
+    first = other;
+    if (its != null
+        && !withoutDigits(its.table()).equals(withoutDigits(envelope.table()))
+        && haveUnlikeColumns(event, other)
+        && keys.hasSameKeyIn(event, other)) {
+      known.unrelated =
+          "the topic has both %s and %s, which have unlike columns, and their rows would replace each other; pick the table with `from: [%s/%1$s]`"
+              .formatted(its.tableName(), envelope.tableName(), input.feed());
+    }
+  }
+
+  /** Shards may differ by a column that is being added, or by the nulls that are left out. */
+  private boolean haveUnlikeColumns(Event one, Event other) {
+    List<String> ones = valueColumns(one);
+    List<String> others = valueColumns(other);
+    long shared = ones.stream().filter(others::contains).count();
+    return shared < ones.size()
+        && shared < others.size()
+        && 2 * shared <= ones.size() + others.size() - shared;
+  }
+
+  private List<String> valueColumns(Event event) {
+    return IntStream.range(0, event.row().size())
+        .mapToObj(event.row()::name)
+        .filter(name -> !KeyProbe.isIn(table.key(), name))
+        .filter(name -> !KeyProbe.isIn(event.primaryKey(), name))
+        .map(name -> name.toLowerCase(Locale.ROOT))
+        .toList();
+  }
+
+  private static String withoutDigits(String name) {
+    return name.toLowerCase(Locale.ROOT).replaceAll("\\d", "");
+  }
+}
