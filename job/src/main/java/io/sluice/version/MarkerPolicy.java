@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.sluice.change.Cells;
 import io.sluice.change.Change;
 import io.sluice.change.Effect;
+import io.sluice.change.Op;
 import io.sluice.config.TableSpec;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -173,10 +174,15 @@ final class MarkerPolicy {
       return change.effect() == Effect.MERGE ? merge(change, trusted) : change;
     }
 
+    /** An earlier reading of a snapshot's row may have had other columns, and no lower stamp. */
+    private boolean mayBeReadAgain(Change change) {
+      return attempt.followsAnother() && change.op() == Op.SNAPSHOT;
+    }
+
     private Change replace(Change change, boolean trusted) {
       long names = change.cells().namesDigest();
       omitted = trusted && names == columns;
-      columns = change.stamp() > known.until() ? names : 0;
+      columns = change.stamp() > known.until() && !mayBeReadAgain(change) ? names : 0;
       removed = Map.of();
       if (change.stamp() < known.until()) {
         // The newer write that HBase already has may have gone without a marker.
@@ -206,7 +212,9 @@ final class MarkerPolicy {
                   }
                 } else if (valueLength == Cells.REMOVED) {
                   // A late removal may lie below a value.
-                  if (stamp >= Math.max(newestStamp, until) && next.size() < MOST_REMOVED_COLUMNS) {
+                  if (stamp >= Math.max(newestStamp, until)
+                      && !mayBeReadAgain(change)
+                      && next.size() < MOST_REMOVED_COLUMNS) {
                     next.put(column, stamp);
                   }
                 } else if (valueLength >= 0 && removedAt != null && stamp <= removedAt) {

@@ -105,8 +105,8 @@ final class PatchRule implements VersionRule {
     LogEntry winner = now.entry();
     boolean rises = was == null || now.outranks(was);
     boolean uncovered = was != null && !DatabaseRanking.isSameRow(was.entry(), winner);
-    // The value that a change leaves out must not be the one that another row had.
-    boolean needsSaved = uncovered && change.cells().hasKept() && next.saved() != null;
+    // A value that a change leaves out is written again, or another row's might lie above it.
+    boolean needsSaved = change.cells().hasKept() && next.saved() != null;
     if ((winner == next && !needsSaved) || (rises && winner.deleted() && change.isDelete())) {
       return merge(change.stamped(now.timestamp()), conflict, state);
     }

@@ -47,6 +47,9 @@ final class Fact {
   /** Whether it is a dead letter, which counts only once it is replayed. */
   boolean letter;
 
+  /** The value of its version column, or -1. */
+  long version;
+
   /** Its {@code t} in the manual. */
   long time;
 

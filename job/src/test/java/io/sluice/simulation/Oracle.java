@@ -62,8 +62,12 @@ final class Oracle {
     return hasRivals(factsOf(key), false);
   }
 
-  boolean hasRivalsInTwoLogs(int key) {
-    return hasRivals(factsOf(key), true);
+  /** Returns whether the timestamp of a database's row depends on how far another log has come. */
+  boolean dependsOnOtherLogs(int key) {
+    return hasRivals(factsOf(key), true)
+        || (shape.hasDatabase()
+            && shape.order() == Version.TIME
+            && Order.hasTiedMessages(factsOf(key)));
   }
 
   static boolean hasRivals(List<Fact> facts, boolean inTwoLogs) {
@@ -216,6 +220,14 @@ final class Oracle {
     }
     last[key] = fact;
     lastOfRow.put(rowOf(fact), fact);
+    if (shape.mode() == Mode.PATCH && Sent.UNAVAILABLE.equals(row[Sent.B]) && !delete) {
+      // The job may know the value that was left out, and write it as part of this change.
+      Fact known = add(log, offset, sent, sent.before(), false);
+      known.force = Force.OPTIONAL;
+      known.touches = 1 << Sent.B;
+      known.followsLog = true;
+      known.time = fact.time;
+    }
   }
 
   /** Returns whether another table's change stores just what the one before it in a topic did. */
@@ -305,6 +317,7 @@ final class Oracle {
       fact.sourceRow =
           sent.table() * DatabaseTable.ROWS + (story.identifiesRows(journal) ? Sent.place(row) : 0);
     }
+    fact.version = row[V] == null ? -1 : version(row);
     fact.races = offset < journal.raceEnd();
     fact.group = patches ? journal.input : 0;
     fact.erases = delete && fact.group == 0;

@@ -70,11 +70,11 @@ final class Order {
     if (!story.shape.hasDatabase()) {
       return 0;
     }
-    boolean moved = Oracle.hasRivals(facts, false);
-    for (Fact fact : facts) {
-      moved |= isMessage(fact) && fact.latest > fact.time;
-    }
-    return moved ? facts.size() : 0;
+    return Oracle.hasRivals(facts, false) || hasTiedMessages(facts) ? facts.size() : 0;
+  }
+
+  static boolean hasTiedMessages(List<Fact> facts) {
+    return facts.stream().anyMatch(fact -> isMessage(fact) && fact.latest > fact.time);
   }
 
   private static boolean isMessage(Fact fact) {
@@ -96,7 +96,11 @@ final class Order {
     if (one.isBackfilled() || other.isBackfilled()) {
       return one.isBackfilled() && one.time < other.earliest;
     }
-    return isMessage(one) && !isMessage(other) && one.tiesOnly && one.time < other.earliest;
+    return isMessage(one)
+        && !isMessage(other)
+        && one.tiesOnly
+        && one.version <= other.version
+        && one.time < other.earliest;
   }
 
   /** The stream follows whatever the snapshot read, and a chunk may be read more than once. */

@@ -83,7 +83,7 @@ final class Progress {
     // Until the replay is through, state lacks columns and source rows that HBase has seen.
     return ((story.shape.shared() || story.markedWrites <= oracle.factsOf(key).size())
             && hasSeveralLogs(key))
-        || oracle.hasRivalsInTwoLogs(key);
+        || oracle.dependsOnOtherLogs(key);
   }
 
   /** Returns whether the stream has yet to repeat a change that the snapshot may have seen. */

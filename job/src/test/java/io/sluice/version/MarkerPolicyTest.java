@@ -24,6 +24,7 @@ import org.junit.jupiter.api.Test;
 class MarkerPolicyTest {
   private TableSpec table = Pipelines.withTable("from: [in], key: [id]").table("t");
   private long now;
+  private Op op = Op.UPSERT;
   private Referee referee = restart(false);
   private KeyVersions state = KeyVersions.NONE;
 
@@ -53,7 +54,7 @@ class MarkerPolicyTest {
     List<Change> written = new ArrayList<>();
     state =
         referee.judge(
-            new Change(0, 0, key, Op.UPSERT, content, claim, stamp, key, null),
+            new Change(0, 0, key, op, content, claim, stamp, key, null),
             state,
             item -> written.add((Change) item));
     return written.stream()
@@ -117,6 +118,17 @@ class MarkerPolicyTest {
 
     assertThat(markers(1, 40, "b")).containsExactly(50L);
     assertThat(markers(1, 41, "b")).isEmpty();
+  }
+
+  @Test
+  void theWriteAfterASnapshotsSecondReadingHidesTheFirst() {
+    referee = restart(true);
+    busy(50, "a");
+    op = Op.SNAPSHOT;
+    markers(0, 51, "a");
+    op = Op.UPDATE;
+
+    assertThat(markers(0, 60, "a")).containsExactly(59L);
   }
 
   @Test
