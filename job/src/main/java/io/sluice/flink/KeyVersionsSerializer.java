@@ -116,6 +116,7 @@ final class KeyVersionsSerializer extends ImmutableSerializer<KeyVersions> {
     if (hasTies) {
       out.writeLong(entry.ties().most());
       out.writeLong(entry.ties().lastStamp());
+      out.writeShort(entry.ties().run());
     }
   }
 
@@ -201,7 +202,9 @@ final class KeyVersionsSerializer extends ImmutableSerializer<KeyVersions> {
         (flags & HAS_OWNER) != 0 ? in.readLong() : Claim.NO_OWNER,
         (flags & HAS_COMMIT) != 0 ? readCommit(in) : null,
         (flags & HAS_ROW) != 0 ? readRow(in) : null,
-        (flags & HAS_TIES) != 0 ? new Ties(in.readLong(), in.readLong()) : Ties.NONE);
+        (flags & HAS_TIES) != 0
+            ? new Ties(in.readLong(), in.readLong(), in.readShort())
+            : Ties.NONE);
   }
 
   private static RowEntry readRow(DataInputView in) throws IOException {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.sluice.change.Change;
 import io.sluice.change.Claim;
 import io.sluice.change.Effect;
+import io.sluice.change.SourceRow;
 import io.sluice.config.TableSpec;
 import io.sluice.version.DatabaseRanking.Ranked;
 import io.sluice.version.Verdict.Kind;
@@ -32,6 +33,11 @@ final class LatestRule implements VersionRule {
     }
     // A backfill's row that is read again would pass a message of its version.
     LogEntry next = entries.of(change, state, !claim.isFixed());
+    int run = last != null && next.stamp() > claim.stamp() ? last.ties().run() + 1 : 0;
+    if (last != null && run > Ties.LONGEST_RUN && hasNoOtherRow(claim, state)) {
+      return continueRun(change, next.at(last.stamp()).with(next.row(), last.ties()), last, state);
+    }
+    next = next.with(next.row(), next.ties().withRun(run));
     KeyVersions moved = LogEntries.enter(next, claim, state);
     Ranked before = winner(state);
     Ranked after = requireNonNull(winner(moved));
@@ -48,6 +54,34 @@ final class LatestRule implements VersionRule {
     }
     boolean same = next.deleted() || next.digest() == winner.digest();
     return new Verdict(same ? Kind.DUPLICATE : Kind.STALE, change, !same, moved);
+  }
+
+  /** Several database rows of one key are told apart by their stamps. */
+  private static boolean hasNoOtherRow(Claim claim, KeyVersions state) {
+    SourceRow source = claim.source();
+    return source == null
+        || (source.key() == source.formerKey()
+            && state.logs().stream()
+                .map(LogEntry::row)
+                .allMatch(row -> row == null || row.isOf(source.table(), source.key())));
+  }
+
+  /**
+   * A key that changes more than once a millisecond would run ahead of the clock, and outrank newer
+   * changes of other logs. So its stamp stays, and only the timestamps of its writes go on rising.
+   */
+  private Verdict continueRun(Change change, LogEntry next, LogEntry last, KeyVersions state) {
+    // The entry keeps its place, which decides among equal stamps.
+    KeyVersions moved =
+        state.withLogs(state.logs().stream().map(it -> it == last ? next : it).toList());
+    Ranked shown = requireNonNull(winner(state));
+    long written = Math.max(state.floor(), shown.timestamp());
+    if (shown.entry() != last) {
+      // Before a crash it may have won, and the next write must pass that.
+      return new Verdict(Kind.STALE, change, false, moved.withFloor(written + 1));
+    }
+    return write(
+        change, next, shown, new Ranked(next, shown.timestamp()), moved.withFloor(written));
   }
 
   /** Returns what the row shows, and the timestamp that it has unless a floor has raised it. */

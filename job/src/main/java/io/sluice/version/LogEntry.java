@@ -92,6 +92,10 @@ public record LogEntry(
     return new LogEntry(log, stamp, deleted, version, digest, owner, commit, otherRow, otherTies);
   }
 
+  LogEntry at(long otherStamp) {
+    return new LogEntry(log, otherStamp, deleted, version, digest, owner, commit, row, ties);
+  }
+
   /** Returns whether a change of its log takes its place. */
   boolean precedes(Claim claim) {
     SourceRow source = claim.source();

@@ -114,6 +114,7 @@ final class MarkerPolicy {
     private final MarkerState known;
     private final long period = attempt.period();
     private final long newestStamp;
+    private final long floor;
     private final boolean reordered;
     private Map<String, Long> removed;
     private long until;
@@ -125,6 +126,7 @@ final class MarkerPolicy {
       LogEntry winner = state.winner();
       known = state.markers();
       newestStamp = winner == null ? 0 : winner.stamp();
+      floor = state.floor();
       removed = known.removed();
       until = known.until();
       columns = known.columns();
@@ -140,7 +142,8 @@ final class MarkerPolicy {
       List<Change> markers = new ArrayList<>();
       LogEntry row = before.highest(entry -> !entry.deleted());
       if (omitted && columns != 0 && row != null) {
-        markers.add(change.with(Effect.CLEAR, Cells.NONE, row.stamp()).stamped(row.stamp()));
+        long written = Math.max(row.stamp(), until);
+        markers.add(change.with(Effect.CLEAR, Cells.NONE, written).stamped(written));
       } else if (omitted) {
         Map<Long, List<String>> byStamp = new TreeMap<>();
         removed.forEach(
@@ -163,7 +166,7 @@ final class MarkerPolicy {
           !reordered
               && known.period() == period
               && change.stamp() > known.until()
-              && change.stamp() <= newestStamp;
+              && (change.stamp() <= newestStamp || change.stamp() == floor);
       if (change.effect() == Effect.REPLACE) {
         return replace(change, trusted);
       }
@@ -184,6 +187,7 @@ final class MarkerPolicy {
       omitted = trusted && names == columns;
       columns = change.stamp() > known.until() && !mayBeReadAgain(change) ? names : 0;
       removed = Map.of();
+      until = change.stamp() == floor ? Math.max(until, floor) : until;
       if (change.stamp() < known.until()) {
         // The newer write that HBase already has may have gone without a marker.
         return change.with(Effect.REPLACE, change.cells(), known.until());

@@ -269,6 +269,22 @@ class LatestRuleTest {
     assertThat(table.rows()).isEqualTo(Map.of("2", "row1", "3", "row2", "4", "row3"));
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"", TIME, INTEGER})
+  void aBurstOfOneKeyKeepsItsOrderAndDoesNotOutrankANewerChangeOfAnotherLog(String version) {
+    long next = version.equals(INTEGER) ? V + 1 : V + 1000;
+    Previews table = new Previews(Pipelines.withTable("from: [in, other], key: [id]" + version));
+    for (int n = 0; n < 5000; n++) {
+      assertThat(table.send("{'id':1,'v':%d,'n':%d}".formatted(V, n)).rows().get("1"))
+          .containsEntry("n", "" + n);
+    }
+
+    table.on("other", 0).at(V + 1000).send("{'id':1,'v':%d,'n':'newer'}".formatted(next));
+    table.on("in", 0).at(V).send("{'id':1,'v':%d,'n':'last of the burst'}".formatted(V));
+
+    assertThat(table.rows().get("1")).containsEntry("n", "newer");
+  }
+
   /**
    * A replay may interleave the logs otherwise, and must give each message the same stamp, and the
    * row the same last one.

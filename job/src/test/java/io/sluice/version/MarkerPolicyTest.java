@@ -75,6 +75,12 @@ class MarkerPolicyTest {
   }
 
   @Test
+  void soDoAsManyOfOneMillisecond() {
+    assertThat(LongStream.range(0, 100_000).map(n -> markers(0, 1, "a").size()).sum())
+        .isEqualTo(17);
+  }
+
+  @Test
   void aWriteHasOneAgainWithOtherColumnsAfterARestartAndOnANewDay() {
     busy(50, "a", "b");
     assertThat(markers(0, 51, "b", "a")).isEmpty();
