@@ -68,9 +68,11 @@ final class HistoryFold implements Fold {
         found.values().stream().filter(row -> !wanted.containsKey(row.row())).toList();
     // Without an origin a row may be the old form of a wanted one, or another event.
     boolean unsure = others.stream().anyMatch(row -> row.origin().isEmpty());
+    // What a look-up adds is not in the digest, so such a row is compared with what HBase has.
+    boolean looksUp = table.allSteps().anyMatch(steps -> !steps.lookups().isEmpty());
     wanted.forEach(
         (row, change) -> {
-          if (found.containsKey(row) || unsure) {
+          if (found.containsKey(row) ? !looksUp : unsure) {
             count.accept(found.containsKey(row) ? Figure.UNCHANGED : Figure.LEFT);
           } else {
             writes.accept(change);

@@ -24,8 +24,13 @@ public final class HiddenColumns {
 
   /** Considers every table of the file, also where the pipeline has been cut down to some. */
   public static HiddenColumns of(Pipeline pipeline, String feed) {
+    return of(pipeline.allTables(), feed);
+  }
+
+  /** Considers those tables. */
+  public static HiddenColumns of(List<TableSpec> tables, String feed) {
     return new HiddenColumns(
-        pipeline.allTables().stream()
+        tables.stream()
             .flatMap(
                 table ->
                     table.inputs().stream()

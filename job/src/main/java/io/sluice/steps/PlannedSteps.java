@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -42,6 +43,7 @@ final class PlannedSteps implements Steps {
   private final int[] computedSlots;
   private final List<LookupStep> lookups;
   private final BitSet askedBy = new BitSet();
+  private final boolean answersFollowFromCells;
   private final Map<String, Column> lookedUp = new HashMap<>();
   private final List<Formula.Open> computes;
   private final List<Formula.Open> filters;
@@ -81,6 +83,7 @@ final class PlannedSteps implements Steps {
             .map(it -> new LookupStep(it, plan.patch(), askers.apply(it.step().spec())))
             .toList();
     plan.lookups().forEach(lookup -> lookup.by().forEach(askedBy::set));
+    this.answersFollowFromCells = !lookups.isEmpty() && storesAllThatIsAsked();
     this.computes =
         plan.computes().stream().map(compute -> compute.formula().open(loader)).toList();
     this.filters = plan.filters().stream().map(formula -> formula.open(loader)).toList();
@@ -215,6 +218,37 @@ final class PlannedSteps implements Steps {
       addTo(result, slot);
     }
     return result;
+  }
+
+  @Override
+  public Row withoutAnswers(Row shaped) {
+    if (!answersFollowFromCells) {
+      return shaped;
+    }
+    Row own = new Row(shaped.size());
+    for (int place = 0; place < shaped.size(); place++) {
+      if (!plan.answered().contains(slotByName.getOrDefault(shaped.name(place), NO_SLOT))) {
+        own.add(shaped.name(place), shaped.value(place));
+      }
+    }
+    return own;
+  }
+
+  /** Two rows that differ in a column that is not stored may differ in their answers alone. */
+  private boolean storesAllThatIsAsked() {
+    BitSet inputs = PartialPlan.of(plan.computes(), List.copyOf(plan.answered())).inputs();
+    inputs.or(askedBy);
+    Set<String> added = Names.set();
+    plan.lookups().forEach(lookup -> added.addAll(lookup.columns()));
+    return inputs.stream()
+        .allMatch(
+            place -> {
+              Plan.Slot slot = plan.slots().get(place);
+              return added.contains(slot.name())
+                  || (slot.fact() == null
+                      && stores(slot.name())
+                      && !plan.answered().contains(place));
+            });
   }
 
   @Override

@@ -74,6 +74,14 @@ public interface Steps {
     return identity(event, row);
   }
 
+  /**
+   * Returns a shaped row without what its look-ups gave, if its other stored columns decide what
+   * they were asked; else the row itself.
+   */
+  default Row withoutAnswers(Row shaped) {
+    return shaped;
+  }
+
   /** Returns whether a filter is false by {@code _table} or its like, whatever the row holds. */
   default boolean rejectsAnyRow(Event event) {
     return false;

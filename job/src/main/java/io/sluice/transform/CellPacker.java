@@ -118,6 +118,12 @@ final class CellPacker {
     return cells.build();
   }
 
+  /** Returns those of a row's cells that are the same whatever its look-ups answer. */
+  Cells withoutAnswers(Row row, Cells all, int rowKeyBytes) throws BadRecord {
+    Row own = steps.withoutAnswers(row);
+    return own.size() == row.size() ? all : pack(own, Keep.VALUES, rowKeyBytes);
+  }
+
   /** Returns whether a column is stored. */
   boolean stores(String column) {
     Name name = names.get(column);

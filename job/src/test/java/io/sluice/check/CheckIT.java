@@ -167,7 +167,7 @@ class CheckIT {
                   kafka("log", "topics: [%s], format: debezium-json", log),
                   kafka(
                       "avro", "topics: [%s], format: avro, registry: '%s'", avro, registry.url())),
-              table("a", "exclude: [phoen]"),
+              table("a", "exclude: [mobile]"),
               name + "_b: {from: [log], key: [id]}",
               name + "_c: {from: [avro], key: [id]}");
 
@@ -184,7 +184,7 @@ class CheckIT {
               "last 3 messages of topic %s, 1 cannot".formatted(topic),
               "/0@1")
           .says("kafka.unusable-sample", keyless + ", 2 cannot", "key column id")
-          .says("kafka.unseen-column", "'phoen'")
+          .says("kafka.unseen-column", "'mobile'")
           .says("kafka.mixed-tables", "shop.orders and shop.customers", "from: [log/shop.orders]")
           .says("kafka.registry", registry.url(), "503");
     }

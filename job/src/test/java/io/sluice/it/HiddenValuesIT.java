@@ -21,6 +21,7 @@ import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.core.Logger;
 import org.apache.logging.log4j.core.appender.WriterAppender;
 import org.apache.logging.log4j.core.config.Configurator;
+import org.apache.logging.log4j.core.layout.PatternLayout;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -179,7 +180,12 @@ class HiddenValuesIT {
     Path key = Files.writeString(folder.resolve("key"), "pepper");
     KeyedHash hash = new KeyedHash("pepper".getBytes(UTF_8));
     StringWriter log = new StringWriter();
-    WriterAppender appender = WriterAppender.newBuilder().setName("test").setTarget(log).build();
+    WriterAppender appender =
+        WriterAppender.newBuilder()
+            .setName("test")
+            .setTarget(log)
+            .setLayout(PatternLayout.newBuilder().withPattern("%c %m%n").build())
+            .build();
     Logger root = (Logger) LogManager.getRootLogger();
     Level level = root.getLevel();
     try (SqlServer db = SqlServer.connect()) {
@@ -188,14 +194,19 @@ class HiddenValuesIT {
           table, 30, i -> "'%s%02d', '%s'".formatted(PHONE, i, i == 11 || i == 12 ? "2.5" : "1"));
       String file =
           file(
-              db.source("snapshot: {chunk-rows: 10}"),
+              db.source("snapshot", "{chunk-rows: 10}"),
               ": {from: [in/dbo.%s], key: [phone], compute: {phone: \"KEYED_HASH(phone, 'file:%s')\"}"
                   .formatted(table, key));
       appender.start();
       root.addAppender(appender);
       Configurator.setRootLevel(Level.INFO);
       try {
-        RunningJob.start(file).catchUp().close();
+        try (RunningJob job = RunningJob.start(file).catchUp()) {
+          db.run("UPDATE %s SET qty = '7' WHERE phone = '%s01'", table, PHONE);
+          job.catchUp().resume().catchUp().close();
+        }
+        assertThat(HBaseRows.all(name)).hasSize(28);
+        assertThat(HBaseRows.row(name, hash.of(PHONE + "01"))).containsEntry("qty", "7");
         try (RunningJob failing =
             RunningJob.start(file.replace("on-error: {", "on-error: {action: fail, "))) {
           assertThat(failing.awaitFailure()).contains("does not fit").doesNotContain(PHONE);
@@ -210,6 +221,7 @@ class HiddenValuesIT {
       Call list = sluice("dead-letters list", file);
       assertThat(list.json().get("total").asInt()).isEqualTo(2);
       assertThat(list.out() + letters() + sluice("verify", file)).doesNotContain(PHONE);
+      assertThat(HBaseRows.raw(name) + HBaseRows.raw("sluice_meta")).doesNotContain(PHONE);
       assertThat(sluice("dead-letters list", file, "--payloads").out()).contains(PHONE + "11");
 
       db.run("DELETE FROM %s WHERE phone = '%s12'", table, PHONE);
@@ -276,4 +288,5 @@ class HiddenValuesIT {
     assertThat(replay(file).get("written").asInt()).isOne();
     assertThat(HBaseRows.row(name, "2")).containsEntry("phone", MASKED);
   }
+
 }

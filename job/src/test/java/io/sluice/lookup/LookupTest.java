@@ -81,6 +81,20 @@ class LookupTest {
   }
 
   @Test
+  void aMessageThatIsReadAgainWithAnotherAnswerHasTheSameHistoryRow() throws SQLException {
+    String table = STEP + ", mode: history, compute: {twice: points * 2}";
+    Previews first = previews(table).send("{'id':1,'c':1}");
+    run("UPDATE customers SET level = 'IRON', points = 1 WHERE id = 1");
+    Previews again = previews(table).send("{'id':1,'c':1}");
+
+    assertThat(again.preview().rows().get(0).rowKey())
+        .isEqualTo(first.preview().rows().get(0).rowKey());
+    String unstored = STEP + ", mode: history, exclude: [c]";
+    assertThat(previews(unstored).send("[{'id':1,'c':1},{'id':1,'c':2}]").preview().rows())
+        .hasSize(2);
+  }
+
+  @Test
   void whatIsAmbiguousIsADeadLetterThatQuotesNoValue() {
     Previews previews =
         previews(STEP)

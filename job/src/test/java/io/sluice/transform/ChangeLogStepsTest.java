@@ -182,4 +182,25 @@ class ChangeLogStepsTest {
         .extracting(row -> row.meta().get("op"))
         .containsExactly("delete", "insert", "insert");
   }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "compute: {k: 'CAST(code AS INT)'}",
+        "rename: {code: k}, types: {k: INT}",
+        "compute: {k: code}, types: {v: INT}, version: {column: v, type: integer}"
+      })
+  void anUpdateOnWhoseKeyOrVersionAStepFailsLeavesItsFormerKey(String steps) {
+    Previews table =
+        new Previews("key: [k], " + steps, ", format: canal-json")
+            .send(change("orders", "INSERT", "'id':1,'code':'7','v':'1'"));
+    assertThat(table.rows()).containsOnlyKeys("7");
+
+    table.send(
+        change("orders", "UPDATE", "'id':1,'code':'x','v':'x'")
+            .replace("'old':[{}]", "'old':[{'code':'7','v':'1'}]"));
+
+    assertThat(table.rows()).isEmpty();
+    assertThat(table.reasons()).hasSize(1);
+  }
 }

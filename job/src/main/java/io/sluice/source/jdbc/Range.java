@@ -59,4 +59,10 @@ record Range(int id, @Nullable Axis axis, long from, long to, boolean nulls)
   Range from(long place) {
     return place > from && place < to ? new Range(id, axis, place, to, nulls) : this;
   }
+
+  /** Flink logs each split, and its bounds are values of a column that a table may hide. */
+  @Override
+  public String toString() {
+    return "range " + id;
+  }
 }

@@ -22,11 +22,13 @@ final class Chunks extends SqlServerChunkSplitter {
   private final TableShape table;
   private final ChunkKey key;
   private final SplitterGate gate;
+  private final boolean hidesKey;
 
   Chunks(
-      JdbcSourceConfig config, PinnedDialect dialect, ChunkSplitterState state, TableShape table) {
+      JdbcSourceConfig config, PinnedDialect dialect, ChunkSplitterState state, TableShape table, boolean hidesKey) {
     super(config, dialect, state);
     this.table = table;
+    this.hidesKey = hidesKey;
     this.key = ChunkKey.of(table);
     this.gate = dialect.gate();
   }
@@ -55,7 +57,7 @@ final class Chunks extends SqlServerChunkSplitter {
 
   @Override
   protected boolean isEvenlySplitColumn(Column column) {
-    return key.isNumber();
+    return key.isNumber() && !hidesKey;
   }
 
   @Override
@@ -66,7 +68,7 @@ final class Chunks extends SqlServerChunkSplitter {
     }
     String sql = "SELECT MIN(%1$s), MAX(%1$s) FROM %2$s".formatted(key.column(), table.quoted());
     return ((Database) jdbc)
-        .rows(sql, row -> new Object[] {RowReader.value(row, 1), RowReader.value(row, 2)})
+        .rows(sql, row -> new Object[] {bound(RowReader.value(row, 1)), bound(RowReader.value(row, 2))})
         .get(0);
   }
 
@@ -79,7 +81,11 @@ final class Chunks extends SqlServerChunkSplitter {
   @Override
   protected @Nullable Object queryNextChunkMax(
       JdbcConnection jdbc, TableId id, Column column, int rows, Object start) throws SQLException {
-    return key.endOfChunk((Database) jdbc, table, start, rows);
+    return bound(key.endOfChunk((Database) jdbc, table, HiddenBound.unwrap(start), rows));
+  }
+
+  private @Nullable Object bound(@Nullable Object value) {
+    return hidesKey && value != null ? new HiddenBound(value) : value;
   }
 
   @Override

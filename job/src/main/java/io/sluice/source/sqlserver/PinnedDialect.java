@@ -1,5 +1,6 @@
 package io.sluice.source.sqlserver;
 
+import io.sluice.steps.HiddenColumns;
 import static java.util.Objects.requireNonNull;
 
 import io.debezium.jdbc.JdbcConnection;
@@ -125,7 +126,7 @@ final class PinnedDialect extends SqlServerDialect {
 
   @Override
   public ChunkSplitter createChunkSplitter(JdbcSourceConfig config, ChunkSplitterState state) {
-    return new Chunks(config, this, state, table);
+    return new Chunks(config, this, state, table, hidesKey());
   }
 
   @Override
@@ -153,5 +154,9 @@ final class PinnedDialect extends SqlServerDialect {
   @Override
   public void close() {
     // The connector would close pools that it never opens, with a library that its jar lacks.
+  }
+
+  private boolean hidesKey() {
+    return HiddenColumns.of(kept.targets(), table.feed()).hides(table.primaryKey().get(0));
   }
 }

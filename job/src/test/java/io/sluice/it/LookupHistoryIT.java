@@ -1,0 +1,43 @@
+package io.sluice.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sluice.Call;
+import io.sluice.Pipelines;
+import java.util.Map;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** A history of messages whose look-up answers differently when a message is read again. */
+@Tag("slow")
+class LookupHistoryIT {
+  @Test
+  void aMessageStaysOneRowAndAReloadWritesTheNewAnswer() {
+    ShopDatabase db = ShopDatabase.get();
+    String customers = db.table("customers", "id INT PRIMARY KEY, grade VARCHAR(9), city VARCHAR(9)");
+    db.run("INSERT INTO %s VALUES (1, 'gold', 'Oslo')", customers);
+    Topic topic = Topic.create("answers", 1);
+    topic.send("{'id':7,'c':1}");
+    String file =
+        """
+        name: %1$s
+        hbase: {zookeeper: '${HBASE_ZOOKEEPER}'}
+        sources: {in: {type: kafka, bootstrap-servers: '${KAFKA_BOOTSTRAP}', topics: [%1$s]}}
+        lookups: {customer: {%2$s, query: 'SELECT grade, city FROM %3$s WHERE id = ?', cache: {rows: 1, ttl: 1 s}}}
+        tables: {%1$s: {from: [in], key: [id], mode: history, regions: 1, lookup: {customer: {by: c}}}}
+        """
+            .formatted(topic, db.login(), customers);
+    RunningJob.start(file).catchUp().close();
+
+    db.run("UPDATE %s SET grade = 'iron'", customers);
+    RunningJob.start(file).catchUp().close();
+    assertThat(HBaseRows.all(topic.name()).values())
+        .containsExactly(Map.of("id", "7", "c", "1", "grade", "iron", "city", "Oslo"));
+
+    db.run("UPDATE %s SET grade = 'tin', city = NULL", customers);
+    Call reload = Call.sluice(Services.sandbox().variables(), "reload", Pipelines.write(file), topic);
+    assertThat(reload.exit()).as(reload.err()).isZero();
+    assertThat(HBaseRows.all(topic.name()).values())
+        .containsExactly(Map.of("id", "7", "c", "1", "grade", "tin"));
+  }
+}
