@@ -41,6 +41,10 @@ record Admission(AsyncConnection connection, MetaTable meta, boolean resuming) {
     validate(table);
     Map<String, String> format = meta.readFormat(connection, table);
     Standing standing = standing(table, format);
+    if (standing == Standing.TABLE_DROPPED || standing == Standing.FAMILY_DROPPED) {
+      // Once an administrator has created it again, nothing else shows that it needs a reload.
+      IncompleteTables.recordDropped(connection, meta, table);
+    }
     admit(table, standing, format);
     if (standing == Standing.OWN) {
       new StampSettings(connection, meta, table).check();

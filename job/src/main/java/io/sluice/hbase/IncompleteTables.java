@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.AsyncConnection;
 
@@ -90,7 +91,7 @@ public final class IncompleteTables {
   private void filled(TableSpec table, List<String> feeds) {
     SortedSet<String> left = missed(table);
     feeds.forEach(left::remove);
-    store(table, left);
+    store(new TableInfo(connection, meta, table), left);
   }
 
   /**
@@ -106,15 +107,16 @@ public final class IncompleteTables {
       SortedSet<String> missed = new TreeSet<>(before);
       Map<String, String> feeds = new LinkedHashMap<>();
       table.inputs().forEach(input -> feeds.put(input.name(), input.feed()));
-      for (Input input : reloadable(table)) {
+      for (Input input : table.inputs()) {
         if (!resuming && startsAtTheBeginning(input)) {
           missed.remove(input.feed());
-        } else if (misses(table, input, former, resuming, unrecorded.contains(table))) {
+        } else if (!fillsByItself(input)
+            && misses(table, input, former, resuming, unrecorded.contains(table))) {
           missed.add(input.feed());
         }
       }
       if (!missed.equals(before)) {
-        store(table, missed);
+        store(new TableInfo(connection, meta, table), missed);
       }
       inputs.put(table.hbaseName(), feeds);
     }
@@ -122,6 +124,13 @@ public final class IncompleteTables {
         connection,
         MetaTable.pipelineRow(pipeline.name()),
         Map.of(INPUTS, JSON.valueToTree(inputs).toString()));
+  }
+
+  /** Records that a table has lost its rows, which the saved state is past. */
+  static void recordDropped(AsyncConnection connection, MetaTable meta, TableSpec table) {
+    store(
+        new TableInfo(connection, meta, table),
+        table.inputs().stream().map(Input::feed).collect(Collectors.toCollection(TreeSet::new)));
   }
 
   /** Returns whether a restore with this file would make the table incomplete. */
@@ -164,7 +173,9 @@ public final class IncompleteTables {
   }
 
   private static boolean startsAtTheBeginning(Input input) {
-    return input.backfill() != null || startsAt(input, KafkaSpec.Position.EARLIEST);
+    return input.backfill() != null
+        || fillsByItself(input)
+        || startsAt(input, KafkaSpec.Position.EARLIEST);
   }
 
   private static boolean startsAt(Input input, KafkaSpec.Position position) {
@@ -183,9 +194,8 @@ public final class IncompleteTables {
   }
 
   /** An empty list is stored too, since a delete marker could hide a write of the same instant. */
-  private void store(TableSpec table, SortedSet<String> feeds) {
-    new TableInfo(connection, meta, table)
-        .write(Map.of(INCOMPLETE, JSON.valueToTree(feeds).toString()));
+  private static void store(TableInfo info, SortedSet<String> feeds) {
+    info.write(Map.of(INCOMPLETE, JSON.valueToTree(feeds).toString()));
   }
 
   private static <T> T parse(String json, TypeReference<T> type) {

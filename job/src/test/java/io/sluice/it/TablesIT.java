@@ -7,6 +7,7 @@ import io.sluice.change.Count;
 import io.sluice.config.ConfigException;
 import io.sluice.config.Pipeline;
 import io.sluice.hbase.Cluster;
+import io.sluice.hbase.IncompleteTables;
 import io.sluice.hbase.Tables;
 import io.sluice.udf.RowKeys;
 import java.time.Duration;
@@ -116,6 +117,7 @@ class TablesIT {
       HBaseRows.admin().disableTable(TableName.valueOf(table));
       HBaseRows.admin().deleteTable(TableName.valueOf(table));
       assertThatThrownBy(job::resume).hasMessageContaining("was dropped, and the saved state");
+      assertThat(IncompleteTables.warnings(job.pipeline())).containsOnlyKeys(table);
     }
   }
 
