@@ -31,11 +31,21 @@ final class Judge {
   private final Mender mender;
   private final RowView.Reader views;
   private final Verifier.Options options;
+  private final Consumer<List<RepairPublisher.Repair>> beforeRepair;
 
   /** A wrong row, with the change that would put it right. */
   private record Wrong(Suspect suspect, Held held, Wanted wanted, Mend mend, Fault fault) {}
 
   Judge(Comparison comparison, Mender mender, Verifier.Options options) {
+    this(comparison, mender, options, repairs -> {});
+  }
+
+  Judge(
+      Comparison comparison,
+      Mender mender,
+      Verifier.Options options,
+      Consumer<List<RepairPublisher.Repair>> beforeRepair) {
+    this.beforeRepair = beforeRepair;
     this.comparison = comparison;
     this.findings = comparison.findings();
     this.mender = mender;
@@ -206,6 +216,11 @@ final class Judge {
 
   /** A row counts as mended only when a read shows it so, or shows that the job has moved on. */
   private void repair(List<Wrong> wrong, Stage stage, Consumer<Suspect> again) {
+    beforeRepair.accept(
+        wrong.stream()
+            .filter(row -> row.mend().outcome() == Outcome.WRITE)
+            .map(row -> new RepairPublisher.Repair(row.wanted().change(), row.fault().stored()))
+            .toList());
     List<Mend> written =
         mender.write(
             wrong.stream().map(Wrong::mend).toList(), wrong.stream().map(Wrong::held).toList());

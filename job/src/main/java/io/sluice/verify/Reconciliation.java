@@ -61,11 +61,8 @@ record Reconciliation(
     Input input =
         table().inputs().stream().filter(it -> it.feed().equals(feed)).findFirst().orElseThrow();
     try (CurrentRows rows = open(input)) {
-      long written = new TableFill(routes(input), mender(), host, requested).run(rows);
+      long written = new TableFill(routes(input), mender(), publisher(), host, requested).run(rows);
       LOG.info("{}: filled table {} with {} rows.", feed, table().name(), written);
-    }
-    if (table().publish() != null) {
-      LOG.warn("{}: the rows that filled table {} are not published.", feed, table().name());
     }
     host.awaitCaptured();
   }
@@ -121,7 +118,8 @@ record Reconciliation(
       if (suspects.size() > 0) {
         host.awaitCommitted();
         new RepairScope(comparison, feeds).select(suspects, sweep, wrong);
-        new Review(comparison, new Judge(comparison, mender(), REPAIR), Duration.ZERO).run(wrong);
+        Judge judge = new Judge(comparison, mender(), REPAIR, publisher()::sendRepairs);
+        new Review(comparison, judge, Duration.ZERO).run(wrong);
       }
     }
     report(comparison.findings());
@@ -134,9 +132,6 @@ record Reconciliation(
           "Table {} has {} rows that could not be repaired. `sluice verify FILE` says why.",
           table().name(),
           findings.wrong() - findings.mended());
-    }
-    if (findings.mended() > 0 && table().publish() != null) {
-      LOG.warn("The repairs of table {} are not published.", table().name());
     }
   }
 
@@ -154,5 +149,9 @@ record Reconciliation(
 
   private Mender mender() {
     return new Mender(connection, table(), declared);
+  }
+
+  private RepairPublisher publisher() {
+    return new RepairPublisher(pipeline.name(), table());
   }
 }

@@ -26,10 +26,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes a captured table's rows as a snapshot would, beside a job that is reading its changes. */
 final class TableFill {
+  private static final int BATCH_ROWS = 2000;
   private static final int BATCH_BYTES = 4 << 20;
 
   private final Router router;
   private final Mender mender;
+  private final RepairPublisher publisher;
+  private final List<Change> stored = new ArrayList<>();
   private final Reconciler.Host host;
   private final boolean history;
   private final long requested;
@@ -43,9 +46,15 @@ final class TableFill {
   private long written;
 
   /** A fill of the one table of the routes' pipeline. */
-  TableFill(Routes routes, Mender mender, Reconciler.Host host, Instant requested) {
+  TableFill(
+      Routes routes,
+      Mender mender,
+      RepairPublisher publisher,
+      Reconciler.Host host,
+      Instant requested) {
     this.router = routes.open(Counters.NONE);
     this.mender = mender;
+    this.publisher = publisher;
     this.host = host;
     this.history = routes.pipeline().tables().get(0).mode() == TableSpec.Mode.HISTORY;
     this.requested = requested.toEpochMilli();
@@ -87,7 +96,7 @@ final class TableFill {
               : 0;
       batch.add(new RowWrite(change.stamped(change.stamp() + earlier)));
       batchBytes += change.cells().bytes().length;
-      if (batch.size() >= Errand.ROWS_AT_ONCE || batchBytes > BATCH_BYTES) {
+      if (batch.size() >= BATCH_ROWS || batchBytes > BATCH_BYTES) {
         flush();
       }
     }
@@ -95,6 +104,8 @@ final class TableFill {
 
   private void flush() {
     Errand.runAll(mender, batch);
+    publisher.send(stored);
+    stored.clear();
     batch.clear();
     batchBytes = 0;
   }
@@ -118,6 +129,7 @@ final class TableFill {
         return wanted;
       }
       if (mender.rule().decide(wanted, held).columns().isEmpty()) {
+        done(Mend.Outcome.SAME);
         return null;
       }
       // Another change has this stamp, and a history keeps both.
@@ -128,6 +140,10 @@ final class TableFill {
     @Override
     public void done(Mend.Outcome outcome) {
       written += outcome == Mend.Outcome.WRITE ? 1 : 0;
+      // An attempt that failed may have written the row, and not published it.
+      if (outcome == Mend.Outcome.WRITE || outcome == Mend.Outcome.SAME) {
+        stored.add(change);
+      }
     }
   }
 }

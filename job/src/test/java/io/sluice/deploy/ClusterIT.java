@@ -145,7 +145,10 @@ class ClusterIT {
       assertThat(check(after.replace("stock-events", "renamed"), "-s", savepoint).failed())
           .contains("[restore.unclaimed-state]");
       String said = submit(after, "-p", "3", "-s", savepoint);
-      assertThat(said).as("the job's warnings reach the terminal").contains("customers is new");
+      assertThat(said)
+          .as("the job's warnings reach the terminal")
+          .contains("stock_copy is incomplete")
+          .doesNotContain("customers is", "order_copies is");
       String second = jobOf(said);
       programs.await("three subtasks", () -> flink.rest().runsAt(second, 3));
       JsonNode checkpoints = flink.rest().get("/jobs/" + second + "/checkpoints");
@@ -153,6 +156,9 @@ class ClusterIT {
 
       oldDuplicatesAreDropped(second);
       theAddedTableIsLoadedAndOutlivesAFailure(second, added, customers);
+      programs.await(
+          "the fill from a table that was already read", () -> isReconciled("order_copies"));
+      assertThat(rows("order_copies")).isPositive();
       load.stop();
       programs.await("the last markers", () -> probe.poll() >= 0 && probe.allArrived());
       everyOrderIsRight(load);
@@ -223,6 +229,8 @@ class ClusterIT {
             "tables:\n",
             """
             tables:
+              stock_copy: {from: [stock-events], key: [id], regions: 1}
+              order_copies: {from: [shop-db/dbo.upgraded_orders], key: [order_id], regions: 1}
               customers:
                 from: [crm/dbo.%s]
                 key: [id]
@@ -230,6 +238,12 @@ class ClusterIT {
                 regions: 1
             """
                 .formatted(captured));
+  }
+
+  private static boolean isReconciled(String table) {
+    return HBaseRows.scan("upgraded:sluice_meta", "reconcile/upgraded:" + table).stream()
+        .flatMap(row -> HBaseRows.cells(row, "cf_data").values().stream())
+        .anyMatch(request -> request.startsWith("done "));
   }
 
   private void oldDuplicatesAreDropped(String job) throws Exception {

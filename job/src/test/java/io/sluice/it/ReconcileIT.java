@@ -1,14 +1,17 @@
 package io.sluice.it;
 
 import static io.sluice.it.HBaseRows.row;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sluice.Call;
 import io.sluice.Pipelines;
 import io.sluice.sandbox.sqlserver.SqlServerStandIn;
 import java.io.IOException;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
@@ -58,6 +61,23 @@ class ReconcileIT {
         .formatted(target, table, more.length == 0 ? "" : ", " + more[0], keys);
   }
 
+  private static String publish(Topic topic) {
+    return "publish: {bootstrap-servers: '${KAFKA_BOOTSTRAP}', topic: %s}".formatted(topic);
+  }
+
+  /** Returns each message's operation and key. */
+  private static List<String> published(Topic topic) {
+    return topic.read().stream()
+        .map(
+            record ->
+                Services.unchecked(() -> new ObjectMapper().readTree(record.value()))
+                        .get("op")
+                        .asText()
+                    + " "
+                    + new String(record.key(), UTF_8))
+        .toList();
+  }
+
   private static void load(String file) {
     RunningJob.start(file).catchUp().close();
   }
@@ -69,8 +89,9 @@ class ReconcileIT {
   @Test
   void aStartWithoutStateRemovesDeletedAndFilteredRowsAndFindsChangesThatKeptTheirVersion() {
     Topic topic = Topic.create("orders", 1);
+    Topic out = Topic.create("published", 1);
     String file =
-        file(entry(name, VERSIONED + ", filter: s <> 'hidden'", "in"))
+        file(entry(name, VERSIONED + ", filter: s <> 'hidden', " + publish(out), "in"))
             .replace(
                 "sources:",
                 "sources:\n  in: {type: kafka, bootstrap-servers: '%s', topics: [%s]}"
@@ -92,6 +113,7 @@ class ReconcileIT {
     assertThat(row(name, "3")).containsEntry("s", "same version");
     assertThat(row(name, "99")).containsEntry("s", "message");
     assertThat(HBaseRows.all(name)).hasSize(9);
+    assertThat(published(out)).contains("d {\"id\":\"1\"}", "d {\"id\":\"2\"}");
   }
 
   @Test
@@ -180,6 +202,7 @@ class ReconcileIT {
     String other = db.capturedTable("other", COLUMNS);
     db.run("INSERT INTO %s VALUES (50, 1, 'other')", other);
     String first = entry(name, "key: [id]");
+    Topic out = Topic.create("published", 1);
     String merged = "%s_merged: {from: [db/dbo.%s%s], regions: 1, key: [id]}";
 
     try (RunningJob job =
@@ -188,12 +211,18 @@ class ReconcileIT {
           file(
               first,
               merged.formatted(name, other, ", db/dbo." + table),
-              entry(name + "_copy", "key: [id]"),
+              entry(name + "_copy", "key: [id], " + publish(out)),
+              entry(name + "_by_s", "key: [s], mode: history"),
+              entry(name + "_bad", "key: [k], compute: {k: 'NULLIF(id, 7)'}"),
               entry(name + "_log", "key: [id], mode: history"));
       try (RunningJob resumed = job.resume(RunningJob.parse(more), Map.of()).catchUp()) {
         assertThat(HBaseRows.all(name + "_copy")).isEqualTo(db.rows(table, "id"));
         assertThat(HBaseRows.all(name + "_merged")).hasSize(11);
         assertThat(HBaseRows.all(name + "_log")).hasSize(10);
+        assertThat(HBaseRows.all(name + "_by_s")).as("rows that share a key").hasSize(10);
+        assertThat(HBaseRows.all(name + "_bad")).hasSize(9);
+        assertThat(HBaseRows.deadLetters(name)).hasSize(1);
+        assertThat(published(out)).hasSize(10);
 
         db.run("UPDATE %s SET s = 'streamed' WHERE id = 1", table);
         resumed.catchUp();

@@ -279,11 +279,7 @@ class SqlServerSnapshotIT {
                   }
                 });
         RunningJob job = RunningJob.start(SqlServer.pipeline(source, table)).catchUp()) {
-      assertThat(HBaseRows.all(table).values())
-          .hasSize(30)
-          .filteredOn(row -> row.containsKey("gone"))
-          .as("the chunk that was read first")
-          .hasSize(10);
+      assertThat(HBaseRows.all(table)).hasSize(30).isEqualTo(db.rows(table, "id"));
 
       db.run("UPDATE %s SET s = 'streamed'", table);
       job.catchUp();

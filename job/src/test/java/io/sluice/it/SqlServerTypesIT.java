@@ -220,13 +220,15 @@ class SqlServerTypesIT {
     String column = "c" + CASES.stream().map(Case::type).toList().indexOf("datetimeoffset(0)");
     // The driver counts in the Julian calendar, and makes this the 29th of February.
     db.run("INSERT INTO %s (id, %s) VALUES (41, '1500-03-01T01:00:00+08:00')", typed, column);
+    // It would make this the 20th.
+    db.run("INSERT INTO %s (id, %s) VALUES (42, '1582-10-10T12:00:00+08:00')", typed, column);
     job.catchUp();
 
     assertThat(row(typed, "41")).isEmpty();
+    assertThat(row(typed, "42")).isEmpty();
     assertThat(letters(typed).stream().map(letter -> letter.get("reason")))
-        .singleElement()
-        .asString()
-        .contains(column, "cannot convert");
+        .hasSize(2)
+        .allSatisfy(reason -> assertThat(reason).contains(column, "cannot convert"));
   }
 
   @Test

@@ -10,6 +10,7 @@ import java.time.DateTimeException;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
+import java.time.Month;
 import java.time.OffsetDateTime;
 import java.util.ArrayList;
 import java.util.List;
@@ -62,13 +63,28 @@ final class RowReader {
         case Types.DATE -> result.getObject(place, LocalDate.class);
         case Types.TIME -> result.getObject(place, LocalTime.class);
         case Types.TIMESTAMP -> result.getObject(place, LocalDateTime.class);
-        case microsoft.sql.Types.DATETIMEOFFSET -> result.getObject(place, OffsetDateTime.class);
+        case microsoft.sql.Types.DATETIMEOFFSET ->
+            exact(result.getObject(place, OffsetDateTime.class));
         case microsoft.sql.Types.GEOGRAPHY, microsoft.sql.Types.GEOMETRY -> result.getBytes(place);
         default -> plain(result.getObject(place));
       };
     } catch (DateTimeException | IllegalArgumentException e) {
       return new Unreadable("the driver cannot convert its value: " + e.getMessage());
     }
+  }
+
+  /**
+   * The driver converts through the Julian calendar, and so shifts the ten days that 1582 lacked.
+   */
+  private static @Nullable Object exact(@Nullable OffsetDateTime time) {
+    return time != null
+            && time.getYear() == 1582
+            && time.getMonth() == Month.OCTOBER
+            && time.getDayOfMonth() >= 4
+            && time.getDayOfMonth() <= 25
+        ? new Unreadable(
+            "the driver cannot convert a datetimeoffset from 4 to 25 October 1582 exactly")
+        : time;
   }
 
   private static @Nullable Object plain(@Nullable Object value) {

@@ -186,6 +186,18 @@ class StatusTest {
   }
 
   @Test
+  void aPendingReconciliationIsAWarning() {
+    table.is("reconciling", 1);
+    assertThat(status().warnings())
+        .singleElement()
+        .asString()
+        .contains("db/dbo.t", "not yet reconciled");
+
+    table.is("reconciling", 0);
+    assertThat(status().isFine()).isTrue();
+  }
+
+  @Test
   void captureIsLateOnlyIfItStaysSoAndAnIdleDatabaseCannotExplainIt() {
     table.goes("captureLagSeconds", 6, 11);
     assertThat(status().isFine()).isTrue();

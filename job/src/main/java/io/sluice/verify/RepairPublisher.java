@@ -1,0 +1,101 @@
+package io.sluice.verify;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sluice.change.Change;
+import io.sluice.change.Publication;
+import io.sluice.config.PublishSpec;
+import io.sluice.config.TableSpec;
+import io.sluice.publish.PublishedTopic;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Sends what the job's reconciliation writes to the table's topic, if it has one. */
+record RepairPublisher(String pipeline, TableSpec table) {
+  private static final int SALT_DIGITS = 2;
+
+  /**
+   * A change that is about to be written.
+   *
+   * @param stored the row that it replaces
+   */
+  record Repair(Change change, RowView stored) {}
+
+  void send(List<Change> changes) {
+    PublishSpec spec = table.publish();
+    if (spec != null && !changes.isEmpty()) {
+      new PublishedTopic(spec).send(pipeline, table, changes);
+    }
+  }
+
+  /** Call it before the write: after a failure, a row that is right would not be found again. */
+  void sendRepairs(List<Repair> repairs) {
+    if (table.publish() != null) {
+      send(repairs.stream().map(this::message).toList());
+    }
+  }
+
+  /** A repair is no older than the row that it replaces, and a removal has no database row. */
+  private Change message(Repair repair) {
+    Change change = repair.change();
+    long stamp =
+        repair.stored().values().stream()
+            .mapToLong(RowView.Value::stamp)
+            .reduce(change.stamp(), Math::max);
+    if (!change.isDelete()) {
+      return change.stamped(stamp);
+    }
+    byte[] key = key(change.rowKey(), repair.stored());
+    return new Change(
+        change.table(),
+        change.input(),
+        change.rowKey(),
+        change.op(),
+        change.content().with(new Publication(key, key, new byte[0], new byte[0])),
+        change.claim().at(stamp),
+        System.currentTimeMillis(),
+        table.inputs().get(change.input()).feed().concat("@repair").getBytes(UTF_8),
+        null);
+  }
+
+  private byte[] key(byte[] rowKey, RowView stored) {
+    ObjectNode key = JsonNodeFactory.instance.objectNode();
+    List<String> parts = parts(new String(rowKey, UTF_8));
+    for (int i = 0; i < parts.size(); i++) {
+      String name = table.key().get(i);
+      String part = parts.get(i);
+      // A row key has a GUID in lower case, and the job's own messages have it as it was sent.
+      key.put(
+          name,
+          stored.values().stream()
+              .filter(value -> value.name().equalsIgnoreCase(name))
+              .map(value -> new String(value.bytes(), UTF_8))
+              .filter(part::equalsIgnoreCase)
+              .findAny()
+              .orElse(part));
+    }
+    return key.toString().getBytes(UTF_8);
+  }
+
+  /** Splits a row key. All parts but the last are escaped. */
+  private List<String> parts(String rowKey) {
+    String separator = table.layout().separator();
+    int at = table.layout().salt() ? SALT_DIGITS + separator.length() : 0;
+    List<String> parts = new ArrayList<>();
+    StringBuilder part = new StringBuilder();
+    while (parts.size() < table.key().size() - 1 && at < rowKey.length()) {
+      if (rowKey.startsWith(separator, at)) {
+        parts.add(part.toString());
+        part.setLength(0);
+        at += separator.length();
+      } else {
+        at += rowKey.charAt(at) == '\\' && at + 1 < rowKey.length() ? 1 : 0;
+        part.append(rowKey.charAt(at++));
+      }
+    }
+    parts.add(rowKey.substring(Math.min(at, rowKey.length())));
+    return parts;
+  }
+}
