@@ -71,7 +71,11 @@ final class CheckCommand extends PipelineCommand {
     }
     ArrayNode unchecked = report.fields().putArray("not_checked");
     findings.unchecked().forEach(it -> write(it, "not checked", unchecked.addObject(), report));
-    findings.notes().forEach(it -> write(it, "note", report.fields().withArrayProperty("notes").addObject(), report));
+    findings
+        .notes()
+        .forEach(
+            it ->
+                write(it, "note", report.fields().withArrayProperty("notes").addObject(), report));
     report.line(
         "%s, %s%s."
             .formatted(

@@ -66,6 +66,7 @@ final class ReloadCommand extends PipelineCommand {
       throw new ConfigException(
           "-D is for local runs. On a cluster, give Flink's options to `flink run`, before the jar.");
     }
+    pipeline.onError().requireKey();
     SingleTable table = SingleTable.open(pipeline, pipeline.table(tableName));
     report.fields().put("table", table.spec().name());
     Runnable markComplete = IncompleteTables.reloadBegins(pipeline, table.spec());

@@ -89,7 +89,11 @@ final class StatusCommand extends PipelineCommand {
             .orTimeout(HBASE_TIMEOUT.toSeconds(), TimeUnit.SECONDS);
     CompletableFuture<List<String>> letters =
         CompletableFuture.supplyAsync(() -> LetterWarnings.of(pipeline), lookUps)
-            .completeOnTimeout(List.of(), HBASE_TIMEOUT.toSeconds(), TimeUnit.SECONDS);
+            .completeOnTimeout(
+                List.of(
+                    "the dead letters could not be read in time; `sluice check` says whether their sources still have their records."),
+                HBASE_TIMEOUT.toSeconds(),
+                TimeUnit.SECONDS);
     Observation seen = observe(pipeline);
     try {
       return Status.of(pipeline, seen).with(incomplete.join(), letters.join());

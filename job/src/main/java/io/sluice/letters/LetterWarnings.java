@@ -1,13 +1,12 @@
 package io.sluice.letters;
 
 import io.sluice.change.DeadLetter;
-import io.sluice.change.Refusal;
-import io.sluice.config.ConfigException;
 import io.sluice.config.ErrorSpec;
 import io.sluice.config.Input;
 import io.sluice.config.KafkaSpec;
 import io.sluice.config.Pipeline;
 import io.sluice.config.SqlServerSpec;
+import io.sluice.config.TablePick;
 import io.sluice.deadletter.LetterFilter;
 import io.sluice.deadletter.StoredLetter;
 import io.sluice.finding.Code;
@@ -46,6 +45,7 @@ public final class LetterWarnings {
 
   private final Map<String, Tally> tallies = new TreeMap<>();
   private final List<String> hiding = new ArrayList<>();
+  private final Map<RecordRestorer.Route, Boolean> hides = new HashMap<>();
   private long inClear;
 
   /** The letters that need the records of one topic or change table. */
@@ -86,7 +86,7 @@ public final class LetterWarnings {
       pipeline.inputs().stream().filter(in -> hiding.contains(in.feed())).forEach(this::describe);
       Cluster.of(pipeline.hbase()).with(this::count);
       report();
-    } catch (Refusal | ConfigException e) {
+    } catch (RuntimeException e) {
       findings.notChecked(
           Code.LETTERS_RETENTION,
           "dead-letters",
@@ -158,14 +158,8 @@ public final class LetterWarnings {
     }
     Input input = route.input();
     if (letter.form() == DeadLetter.Form.CLEAR) {
-      // Of a topic with several database tables, the job leaves those that hide nothing in clear.
-      boolean hides = !HiddenColumns.of(pipeline, input.feed()).of(route.table()).isEmpty();
       inClear +=
-          pipeline.onError().key() != null
-                  || hides
-                  || (hiding.contains(input.feed()) && input.pick() == null)
-              ? 1
-              : 0;
+          pipeline.onError().key() != null || hides.computeIfAbsent(route, this::hides) ? 1 : 0;
     } else if (letter.form() == DeadLetter.Form.INCOMPLETE) {
       RecordFinder finder = finders.get(input.feed());
       if (finder != null) {
@@ -178,6 +172,21 @@ public final class LetterWarnings {
         add(letter, input.feed(), true);
       }
     }
+  }
+
+  /** Of a topic with several database tables, the job leaves those that hide nothing in clear. */
+  private boolean hides(RecordRestorer.Route route) {
+    String feed = route.input().feed();
+    return pipeline.tablesOf(feed).stream()
+        .anyMatch(
+            table -> {
+              List<Input> inputs =
+                  table.inputs().stream().filter(in -> in.feed().equals(feed)).toList();
+              TablePick pick = inputs.get(0).pick();
+              return inputs.size() == 1
+                  && (pick == null || pick.equals(route.input().pick()))
+                  && !HiddenColumns.of(List.of(table), feed).isEmpty();
+            });
   }
 
   private void add(StoredLetter letter, String subject, boolean isHeld) {

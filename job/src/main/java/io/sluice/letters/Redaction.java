@@ -4,9 +4,10 @@ import io.sluice.change.BadRecord;
 import io.sluice.change.DeadLetter;
 import io.sluice.change.Event;
 import io.sluice.change.Message;
+import io.sluice.change.Refusal;
+import io.sluice.config.ConfigException;
 import io.sluice.config.KafkaSpec;
 import io.sluice.config.Pipeline;
-import io.sluice.config.TableSpec;
 import io.sluice.deadletter.LetterFilter;
 import io.sluice.deadletter.StoredLetter;
 import io.sluice.format.Format;
@@ -23,17 +24,21 @@ import java.util.Map;
 import java.util.Optional;
 import org.apache.hadoop.hbase.client.AsyncConnection;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Makes stored letters what the job would store with the file as it is now. A letter is removed
  * only after its replacement is in HBase, so it may be cut off and repeated.
  */
 public final class Redaction {
+  private static final Logger LOG = LoggerFactory.getLogger(Redaction.class);
+
   private final Pipeline pipeline;
   private final LetterTable letters;
   private final Map<String, LetterProtector> protectors = new HashMap<>();
   private final Map<String, MessageParts> decoders = new HashMap<>();
-  private final Map<List<String>, Router> routers = new HashMap<>();
+  private final Map<RecordRestorer.Route, Optional<Router>> routers = new HashMap<>();
   private final Map<Outcome, Long> outcomes = new EnumMap<>(Outcome.class);
 
   /** What became of a letter. */
@@ -62,7 +67,7 @@ public final class Redaction {
     try {
       letters.forEachBatch(filter, this::redact);
     } finally {
-      routers.values().forEach(Router::close);
+      routers.values().forEach(router -> router.ifPresent(Router::close));
     }
     long others = outcomes.values().stream().mapToLong(Long::longValue).sum();
     outcomes.put(Outcome.UNCHANGED, Math.max(0, total[0] - others));
@@ -120,7 +125,7 @@ public final class Redaction {
       result =
           event == null
               ? protector.protect(letter, null)
-              : protector.protect(letter, event, route.table(), () -> router(route).rowKey(event));
+              : protector.protect(letter, event, route.table(), () -> rowKey(route, event));
     }
     boolean same =
         result.form() == letter.form()
@@ -160,10 +165,26 @@ public final class Redaction {
                     : List.of()));
   }
 
-  private Router router(RecordRestorer.Route route) {
-    TableSpec table = route.table();
-    return routers.computeIfAbsent(
-        List.of(table.name(), route.input().feed()),
-        it -> SingleTable.open(pipeline, table).router(route.input().feed()));
+  private byte @Nullable [] rowKey(RecordRestorer.Route route, Event event) {
+    return routers
+        .computeIfAbsent(route, this::open)
+        .map(router -> router.rowKey(event))
+        .orElse(null);
+  }
+
+  /**
+   * A database that cannot be asked must not leave letters in clear: their other values find their
+   * rows.
+   */
+  private Optional<Router> open(RecordRestorer.Route route) {
+    try {
+      return Optional.of(SingleTable.open(pipeline, route.table()).router(route.input().feed()));
+    } catch (Refusal | ConfigException e) {
+      LOG.warn(
+          "The letters of {} are redacted without their row keys: {}",
+          route.table().name(),
+          e.getMessage());
+      return Optional.empty();
+    }
   }
 }

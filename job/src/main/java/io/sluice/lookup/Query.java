@@ -25,6 +25,9 @@ public record Query(LookupSpec spec) {
   /** A server that says nothing for so long counts as away. */
   private static final int TIMEOUT_MILLIS = 30_000;
 
+  /** A shorter value may be a part of any message. */
+  private static final int SHORTEST_QUOTED = 4;
+
   /**
    * Asks each look-up of a pipeline for its columns, and returns them by {@link LookupSpec#key}.
    *
@@ -91,8 +94,22 @@ public record Query(LookupSpec spec) {
       if (database.isOfValue(e)) {
         return unfit();
       }
-      throw e;
+      throw without(values, e);
     }
+  }
+
+  /** A database may quote a parameter in any error, and the error is logged. */
+  private static SQLException without(List<Object> values, SQLException failure) {
+    String said = String.valueOf(failure.getMessage());
+    String redacted = said;
+    for (Object value : values) {
+      if (value instanceof String text && text.length() >= SHORTEST_QUOTED) {
+        redacted = redacted.replace(text, "*");
+      }
+    }
+    return redacted.equals(said)
+        ? failure
+        : new SQLException(redacted, failure.getSQLState(), failure.getErrorCode());
   }
 
   private static byte[] whole(ByteBuffer buffer) {

@@ -27,10 +27,17 @@ import org.jspecify.annotations.Nullable;
  *     functions, whose classes the task does not have
  * @param quotable whether all that it reads is stored as it is, and so may show in a reason
  * @param strict whether a result that it gives with its columns null holds for all their values
+ * @param arithmetic checks its result for an overflow, if that is an exact number and can be
+ *     checked
  */
 @SuppressWarnings("ArrayRecordComponent")
 record Formula(
-    String label, List<Argument> arguments, byte[] code, boolean quotable, boolean strict)
+    String label,
+    List<Argument> arguments,
+    byte[] code,
+    boolean quotable,
+    boolean strict,
+    @Nullable Arithmetic arithmetic)
     implements Serializable {
   private static final int LONGEST_CAUSE = 200;
 
@@ -128,11 +135,19 @@ record Formula(
                       e.reason()));
         }
       }
+      Object result;
       try {
-        return (Object) handle.invokeExact(values);
+        result = (Object) handle.invokeExact(values);
       } catch (Throwable e) {
         throw failure(e);
       }
+      Arithmetic arithmetic = formula.arithmetic();
+      if (arithmetic != null && arithmetic.overflowed(values, result)) {
+        throw new BadRecord(
+            formula.label()
+                + " overflows its type on this row; CAST its columns, or its result, to a wider one such as BIGINT or DECIMAL(38, 2)");
+      }
+      return result;
     }
 
     private BadRecord failure(Throwable thrown) {

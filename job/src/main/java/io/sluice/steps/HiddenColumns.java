@@ -149,7 +149,12 @@ public final class HiddenColumns {
     boolean hides(String sent) {
       String name = renamed(sent);
       boolean shown = names.stores(name) || table.key().stream().anyMatch(name::equalsIgnoreCase);
-      return !shown || !lineage.keeps(name) || misspellings.meantBy(name).isPresent();
+      return !shown
+          || !lineage.keeps(name)
+          || misspellings
+              .meantBy(name)
+              .filter(meant -> !names.stores(meant.column()) || !lineage.keeps(meant.column()))
+              .isPresent();
     }
 
     boolean uses(String sent) {

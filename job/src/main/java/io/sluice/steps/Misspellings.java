@@ -8,46 +8,56 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 
 /**
- * Recognizes the column that a misspelt name in {@code exclude} or a mask was meant to hide. Where
- * no schema can refuse the name, that column would be stored in clear.
+ * Recognizes the column that a misspelt name was meant for. Where no schema can refuse the name, a
+ * slip in {@code exclude} or a mask would store that column in clear, and one in a condition would
+ * drop every row or delete none.
  *
- * @param hiding the names that are excluded or masked, each with the place of its step
+ * @param named the names that are excluded, masked or tested, each with the place of its step
  * @param known every name in the steps, the key and the version
  */
-record Misspellings(List<Entry> hiding, Set<String> known) implements Serializable {
+record Misspellings(List<Entry> named, Set<String> known) implements Serializable {
   /** Shorter names differ by one letter too often, as pin and pan do. */
   private static final int SHORTEST_WITH_TYPO = 5;
 
   static Misspellings of(TableSpec table, Input input) {
-    List<Entry> hiding = new ArrayList<>();
+    List<Entry> named = new ArrayList<>();
     Set<String> known = Names.set();
     known.addAll(table.identity());
     for (StepsSpec level : List.of(input.steps(), table.steps())) {
-      hiding.addAll(level.exclude());
+      named.addAll(level.exclude());
       level.words().forEach(known::add);
+      for (Entry condition :
+          Stream.of(level.filter(), level.deleteWhen()).filter(Objects::nonNull).toList()) {
+        for (String column : new SqlText(condition.text()).likelyColumns()) {
+          named.add(new Entry(column, "", condition.where()));
+          known.add(column);
+        }
+      }
     }
     Lineage lineage = new Lineage(table, input);
     for (Lineage.Mask mask : lineage.masks()) {
       lineage
           .columns()
           .filter(column -> lineage.isMaskedBy(column, mask))
-          .forEach(column -> hiding.add(new Entry(column, "", mask.step().where())));
+          .forEach(column -> named.add(new Entry(column, "", mask.step().where())));
     }
     lineage.columns().forEach(known::add);
-    return new Misspellings(hiding, known);
+    return new Misspellings(named, known);
   }
 
-  /** Returns the hiding step whose name is nearly that of a column which the file never names. */
+  /** Returns the step whose name is nearly that of a column which the file never names. */
   Optional<Entry> meantBy(String column) {
-    return hiding.isEmpty() || known.contains(column)
+    return named.isEmpty() || known.contains(column)
         ? Optional.empty()
-        : hiding.stream().filter(entry -> resemble(entry.column(), column)).findFirst();
+        : named.stream().filter(entry -> resemble(entry.column(), column)).findFirst();
   }
 
   private static boolean resemble(String one, String other) {

@@ -12,6 +12,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -22,6 +23,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.jspecify.annotations.Nullable;
 
@@ -227,9 +229,24 @@ final class PlanBuilder implements Formulas.Scope {
         arguments.stream().allMatch(argument -> facts.containsKey(argument.slot()))
             || !SEES_NULL.matcher(entry.text()).find();
     Formula formula =
-        new Formula(label, arguments, Formula.serialize(planned.code()), quotable, strict);
+        new Formula(
+            label,
+            arguments,
+            Formula.serialize(planned.code()),
+            quotable,
+            strict,
+            arithmetic(entry, planned));
     formulas.tryOut(formula, entry);
     return formula;
+  }
+
+  private static @Nullable Arithmetic arithmetic(Entry entry, Planner.Planned planned) {
+    return planned.result().getLogicalType().is(LogicalTypeFamily.EXACT_NUMERIC)
+            && !planned.arguments().isEmpty()
+        ? Arithmetic.of(
+            new SqlText(entry.text()),
+            planned.arguments().stream().map(it -> it.getName().toLowerCase(Locale.ROOT)).toList())
+        : null;
   }
 
   private boolean isStoredAsSent(String name) {

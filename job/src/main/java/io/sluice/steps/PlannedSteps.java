@@ -51,7 +51,7 @@ final class PlannedSteps implements Steps {
   private final Map<String, Column> columns = new HashMap<>();
   private long rememberedChars;
 
-  /** The stored columns whose names are nearly that of one which a step hides. */
+  /** The stored columns whose names are nearly that of one which a step hides or tests. */
   private final Map<String, StepsSpec.Entry> suspects = Names.map();
 
   /** By their place in the last row, where most rows have them too. */
@@ -172,7 +172,7 @@ final class PlannedSteps implements Steps {
     for (Map.Entry<String, StepsSpec.Entry> suspect : suspects.entrySet()) {
       if (row.get(suspect.getKey()) != null) {
         throw new BadRecord(
-            "the file hides the column %s, which no row has had, and would store this row's %s in clear; correct the name, or if that column is to be stored, name it in types"
+            "a step names the column %s, which no row has had, and would miss this row's %s; correct the name, or if that is another column, name it in types"
                 .formatted(
                     BadRecord.quote(suspect.getValue().column()),
                     BadRecord.quote(suspect.getKey())));

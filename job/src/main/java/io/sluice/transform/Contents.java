@@ -63,7 +63,10 @@ final class Contents {
     Cells cells =
         packer.pack(
             row, byColumn ? CellPacker.Keep.NULLS_TOO : CellPacker.Keep.VALUES, rowKeyBytes);
-    long digest = effect.appends() && !captured ? historyDigest.of(op, packer.withoutAnswers(row, cells, rowKeyBytes)) : cells.digest();
+    long digest =
+        effect.appends() && !captured
+            ? historyDigest.of(op, packer.withoutAnswers(row, cells, rowKeyBytes))
+            : cells.digest();
     if (effect.appends() && captured) {
       // Many rows may share a history's key, and two that store the same values are no repeat.
       digest += Hashes.of(event.place());

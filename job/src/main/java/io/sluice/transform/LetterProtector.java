@@ -42,6 +42,7 @@ public final class LetterProtector {
   private final Pipeline pipeline;
   private final SourceSpec source;
   private final HiddenColumns hidden;
+  private final Set<String> mentioned;
   private final Set<String> overwritten;
   private final Set<String> declared = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
   private final @Nullable EncryptionKey key;
@@ -67,12 +68,13 @@ public final class LetterProtector {
             .orElseThrow()
             .source();
     this.hidden = HiddenColumns.of(pipeline, feed);
+    this.mentioned = hidden.mentioned();
     this.overwritten = hidden.overwritten();
     this.key = pipeline.onError().key();
     // The first choice never matches, and stands in for an empty list.
     this.nestedField =
         Pattern.compile(
-            hidden.mentioned().stream()
+            mentioned.stream()
                 .filter(name -> hidden.hides(name) && !overwritten.contains(name))
                 .map(name -> "|" + Pattern.quote(name))
                 .collect(Collectors.joining("", "(?iu)\"(?:(?!)", ")\\\\*\"\\s*:")));
@@ -96,9 +98,7 @@ public final class LetterProtector {
       return letter;
     }
     String reason =
-        hides
-            ? ReasonRedactor.without(letter.reason(), texts, hidden.mentioned())
-            : letter.reason();
+        hides ? ReasonRedactor.without(letter.reason(), texts, mentioned) : letter.reason();
     String place =
         source instanceof KafkaSpec || letter.place().isEmpty() ? letter.place() : HIDDEN_PLACE;
     return seal(letter, reason, place, RedactedCopy.empty(message, source), Form.INCOMPLETE);
@@ -125,7 +125,7 @@ public final class LetterProtector {
     RedactedCopy copy = RedactedCopy.of(event, letter.message(), source, table, ofEvent.of(table));
     String reason = hides ? redact(copy, letter.reason(), table) : letter.reason();
     boolean lacksLocator = copy.hidesPrimaryKey() || event.origin().isBackfill();
-    if (lacksLocator && !(source instanceof KafkaSpec) && !hidesKey(table)) {
+    if (lacksLocator && key == null && !(source instanceof KafkaSpec) && !hidesKey(table)) {
       copy.setRowKey(rowKey.get());
     }
     return seal(letter, reason, place(letter, copy), copy, form(copy, table));
@@ -158,10 +158,12 @@ public final class LetterProtector {
     List<String> values =
         copy.hide(
             (column, text) ->
-                column.equals(Row.UNNAMED)
-                    ? ofCopy.hidesSourceOfKey(table)
-                    // An envelope that is read in the wrong format has its row in one column.
-                    : ofCopy.hides(column) || nestedField.matcher(text).find());
+                column.equals(Row.UNNAMED) ? ofCopy.hidesSourceOfKey(table) : ofCopy.hides(column));
+    // An envelope that is read in the wrong format has its row in one column, and perhaps the
+    // statement that made it in another.
+    if (values.addAll(copy.hide((column, text) -> nestedField.matcher(text).find()))) {
+      values.addAll(copy.hide((column, text) -> !mentioned.contains(column)));
+    }
     VersionSpec version = table.version();
     // A version is shown as it was understood, which may not be how it was sent.
     boolean showsVersion =
@@ -170,7 +172,7 @@ public final class LetterProtector {
             && reason.contains("version column " + version.column());
     return showsVersion
         ? Reasons.pattern(reason)
-        : ReasonRedactor.without(reason, values, hidden.mentioned());
+        : ReasonRedactor.without(reason, values, mentioned);
   }
 
   private String place(DeadLetter letter, RedactedCopy copy) {

@@ -20,6 +20,10 @@ final class ReasonRedactor {
   private static final Pattern CHARACTER =
       Pattern.compile("(?s) ?(?:\\('.' \\(code [^)]*\\)\\)|'.' \\(code [^)]*\\))");
 
+  /** What a failed expression's exception said, which may be any part of a value. */
+  private static final Pattern DETAIL =
+      Pattern.compile("(?s)(?<= failed on this row \\(\\w{1,99}): (.*)(?=\\); )");
+
   private ReasonRedactor() {}
 
   /**
@@ -30,7 +34,7 @@ final class ReasonRedactor {
   static String without(String reason, Collection<String> values, Set<String> columns) {
     String redacted =
         Reasons.QUOTED
-            .matcher(CHARACTER.matcher(reason).replaceAll(""))
+            .matcher(CHARACTER.matcher(withoutDetail(reason, values)).replaceAll(""))
             .replaceAll(
                 quoted -> {
                   String text = quoted.group().substring(1, quoted.group().length() - 1);
@@ -45,6 +49,18 @@ final class ReasonRedactor {
       }
     }
     return redacted;
+  }
+
+  /**
+   * Such a detail is left out for a column that is hidden, but a letter may be from before that.
+   */
+  private static String withoutDetail(String reason, Collection<String> values) {
+    Matcher detail = DETAIL.matcher(reason);
+    boolean shows =
+        detail.find()
+            && Stream.of(detail.group(1).split("[^\\p{L}\\p{N}]+"))
+                .anyMatch(word -> isPartOf(values, word));
+    return shows ? detail.replaceFirst("") : reason;
   }
 
   /** A quotation may be cut short, and a path into a message has the message's names. */

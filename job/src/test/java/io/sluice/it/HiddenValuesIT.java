@@ -288,5 +288,4 @@ class HiddenValuesIT {
     assertThat(replay(file).get("written").asInt()).isOne();
     assertThat(HBaseRows.row(name, "2")).containsEntry("phone", MASKED);
   }
-
 }

@@ -14,7 +14,8 @@ class LookupHistoryIT {
   @Test
   void aMessageStaysOneRowAndAReloadWritesTheNewAnswer() {
     ShopDatabase db = ShopDatabase.get();
-    String customers = db.table("customers", "id INT PRIMARY KEY, grade VARCHAR(9), city VARCHAR(9)");
+    String customers =
+        db.table("customers", "id INT PRIMARY KEY, grade VARCHAR(9), city VARCHAR(9)");
     db.run("INSERT INTO %s VALUES (1, 'gold', 'Oslo')", customers);
     Topic topic = Topic.create("answers", 1);
     topic.send("{'id':7,'c':1}");
@@ -35,7 +36,8 @@ class LookupHistoryIT {
         .containsExactly(Map.of("id", "7", "c", "1", "grade", "iron", "city", "Oslo"));
 
     db.run("UPDATE %s SET grade = 'tin', city = NULL", customers);
-    Call reload = Call.sluice(Services.sandbox().variables(), "reload", Pipelines.write(file), topic);
+    Call reload =
+        Call.sluice(Services.sandbox().variables(), "reload", Pipelines.write(file), topic);
     assertThat(reload.exit()).as(reload.err()).isZero();
     assertThat(HBaseRows.all(topic.name()).values())
         .containsExactly(Map.of("id", "7", "c", "1", "grade", "tin"));

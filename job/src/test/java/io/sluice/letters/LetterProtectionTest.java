@@ -10,6 +10,7 @@ import io.sluice.Previews;
 import io.sluice.SingleTables;
 import io.sluice.change.DeadLetter;
 import io.sluice.change.DeadLetter.Form;
+import io.sluice.change.Event;
 import io.sluice.change.Item;
 import io.sluice.change.Log;
 import io.sluice.change.Message;
@@ -24,6 +25,7 @@ import io.sluice.deadletter.LetterRow;
 import io.sluice.deadletter.StoredLetter;
 import io.sluice.format.Intake;
 import io.sluice.steps.HiddenColumns;
+import io.sluice.transform.LetterProtector;
 import io.sluice.transform.RedactedCopy;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -193,7 +195,7 @@ class LetterProtectionTest {
         Arguments.of("", "{'id':1,'phone' #}"),
         Arguments.of("", "{'id':1,'__deleted':'#'}"),
         Arguments.of("", "[{'id':1},'#']"),
-        Arguments.of("", DEBEZIUM.replace(",'query':'SET phone = #'", "")),
+        Arguments.of("", DEBEZIUM),
         Arguments.of(DELIMITED, "1,#"),
         Arguments.of(", format: debezium-json", "{'op':'#','after':{'phone':'#'}}"),
         Arguments.of(", format: debezium-json", ROW),
@@ -224,6 +226,24 @@ class LetterProtectionTest {
       assertThat(stored(letter(pipeline(steps, "", other), ROW, "x" + PHONE)))
           .doesNotContain(PHONE);
     }
+  }
+
+  @Test
+  void aStoredReasonLosesWhatItSaysOfAColumnThatIsHiddenLater() {
+    String steps = "compute: {n: 'CAST(SUBSTRING(phone, 2) AS INT)'}";
+    DeadLetter clear = letter(pipeline(steps, ""), ROW);
+    Pipeline later = pipeline(steps + ", " + EXCLUDED, "");
+    Event event =
+        new MessageParts((KafkaSpec) later.source("in")).of(clear.message()).get(0).event();
+
+    DeadLetter redacted =
+        new LetterProtector(later, "in", List.of())
+            .protect(clear, event, later.table("t"), () -> null);
+
+    assertThat(clear.reason()).contains(PHONE.substring(1));
+    assertThat(stored(redacted))
+        .contains("NumberFormatException")
+        .doesNotContain(PHONE.substring(1));
   }
 
   @Test

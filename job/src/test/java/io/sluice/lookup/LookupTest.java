@@ -27,6 +27,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.ArrayUtils;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -206,6 +207,20 @@ class LookupTest {
         .isInstanceOf(Refusal.class)
         .hasMessageContaining("look-up customer: cannot run its query");
     assertThat(previews.reasons()).isEmpty();
+  }
+
+  @Test
+  void aDatabasesErrorIsShownWithoutTheValueThatWasAsked() {
+    Previews previews =
+        previews(
+            STEP,
+            "",
+            "query: \"SELECT CASE WHEN q IS NOT NULL THEN SIGNAL('42000', 'no ' || q) END AS level FROM (SELECT CAST(? AS VARCHAR) AS q)\"");
+
+    assertThatThrownBy(() -> previews.send("{'id':1,'c':'13800001111'}"))
+        .hasMessageContaining("no *")
+        .satisfies(
+            it -> assertThat(ExceptionUtils.getStackTrace(it)).doesNotContain("13800001111"));
   }
 
   @Test

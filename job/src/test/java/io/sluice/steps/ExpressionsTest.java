@@ -305,4 +305,30 @@ class ExpressionsTest {
         .containsEntry("k", prefix.replace("a\\_b_", "a_b"))
         .doesNotContainKey("none");
   }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "a * b",
+        "(a + 1) * -B - 2",
+        "CAST(a * b AS BIGINT)",
+        "a * b * 0.5",
+        "CAST(a AS SMALLINT)",
+        "CAST(a / 3.0 AS DECIMAL(4, 2))"
+      })
+  void arithmeticThatOverflowsIsADeadLetter(String expression) {
+    Previews previews =
+        table("types: {a: INT, b: INT}\ncompute:\n  r: " + expression)
+            .send("{'id':1,'a':100000,'b':100000}", "{'id':2,'a':7,'b':7}", "{'id':3,'a':null}");
+
+    assertThat(previews.rows()).containsOnlyKeys("2", "3");
+    assertThat(previews.reasons()).singleElement().asString().contains("'r' overflows");
+  }
+
+  @Test
+  void aConditionOnAMisspeltColumnDropsNoRowInSilence() {
+    Previews previews = table("filter: stauts <> 'test'").send("{'id':1,'status':'paid'}");
+
+    assertThat(previews.reasons()).singleElement().asString().contains("'stauts'", "'status'");
+  }
 }

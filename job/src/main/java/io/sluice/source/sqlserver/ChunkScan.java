@@ -67,7 +67,10 @@ final class ChunkScan extends SqlServerScanFetchTask {
     Object[] end = snapshotSplit.getSplitEnd();
     List<String> conditions =
         ChunkKey.of(table)
-            .between(start == null ? null : HiddenBound.unwrap(start[0]), end == null ? null : HiddenBound.unwrap(end[0]), bounds);
+            .between(
+                start == null ? null : HiddenBound.unwrap(start[0]),
+                end == null ? null : HiddenBound.unwrap(end[0]),
+                bounds);
     String where = conditions.isEmpty() ? "" : " WHERE " + String.join(" AND ", conditions);
     return "SELECT " + Sql.names(names) + " FROM " + table.quoted() + where;
   }

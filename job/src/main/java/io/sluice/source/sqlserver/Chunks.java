@@ -25,7 +25,11 @@ final class Chunks extends SqlServerChunkSplitter {
   private final boolean hidesKey;
 
   Chunks(
-      JdbcSourceConfig config, PinnedDialect dialect, ChunkSplitterState state, TableShape table, boolean hidesKey) {
+      JdbcSourceConfig config,
+      PinnedDialect dialect,
+      ChunkSplitterState state,
+      TableShape table,
+      boolean hidesKey) {
     super(config, dialect, state);
     this.table = table;
     this.hidesKey = hidesKey;
@@ -68,7 +72,9 @@ final class Chunks extends SqlServerChunkSplitter {
     }
     String sql = "SELECT MIN(%1$s), MAX(%1$s) FROM %2$s".formatted(key.column(), table.quoted());
     return ((Database) jdbc)
-        .rows(sql, row -> new Object[] {bound(RowReader.value(row, 1)), bound(RowReader.value(row, 2))})
+        .rows(
+            sql,
+            row -> new Object[] {bound(RowReader.value(row, 1)), bound(RowReader.value(row, 2))})
         .get(0);
   }
 

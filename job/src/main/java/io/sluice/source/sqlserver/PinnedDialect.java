@@ -1,6 +1,5 @@
 package io.sluice.source.sqlserver;
 
-import io.sluice.steps.HiddenColumns;
 import static java.util.Objects.requireNonNull;
 
 import io.debezium.jdbc.JdbcConnection;
@@ -10,6 +9,7 @@ import io.debezium.relational.history.TableChanges.TableChange;
 import io.sluice.config.SqlServerSpec;
 import io.sluice.config.TableSpec;
 import io.sluice.source.Notes;
+import io.sluice.steps.HiddenColumns;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
