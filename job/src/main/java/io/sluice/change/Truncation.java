@@ -16,7 +16,7 @@ import java.util.concurrent.TimeUnit;
  * @param table the HBase table's name
  * @param input the name of the input that picks the database table
  * @param sourceTable the database table's hash, as in {@link SourceRow}
- * @param sourceName its name, for messages
+ * @param source its name, and the commit position
  * @param isOnlyTable whether the input's feed brings the table no other database table's rows
  * @param backfills the feeds that backfill that database table
  * @param routingKey picks the subtask that this copy goes to
@@ -25,20 +25,24 @@ public record Truncation(
     String table,
     String input,
     long sourceTable,
-    String sourceName,
+    Envelope source,
     boolean isOnlyTable,
     List<String> backfills,
     Origin origin,
-    Commit commit,
+    long time,
     int routingKey)
     implements Item {
 
   /** A statement's time is its start, so one that waits for a lock is out of order by so much. */
   private static final long LOCK_WAIT = TimeUnit.MINUTES.toMillis(1);
 
+  public Commit commit() {
+    return new Commit(time, source.position());
+  }
+
   public Truncation routedBy(int key) {
     return new Truncation(
-        table, input, sourceTable, sourceName, isOnlyTable, backfills, origin, commit, key);
+        table, input, sourceTable, source, isOnlyTable, backfills, origin, time, key);
   }
 
   /**
@@ -47,19 +51,24 @@ public record Truncation(
    */
   public int compare(Commit other) {
     boolean byPosition =
-        commit.position().length > 0
+        source.position().length > 0
             && other.position().length > 0
-            && Math.abs(other.time() - commit.time()) <= LOCK_WAIT;
+            && Math.abs(other.time() - time) <= LOCK_WAIT;
     return byPosition
-        ? Arrays.compareUnsigned(other.position(), commit.position())
-        : Long.compare(other.time(), commit.time());
+        ? Arrays.compareUnsigned(other.position(), source.position())
+        : Long.compare(other.time(), time);
   }
 
   /** Returns whether a stored origin is in its partition, and at a higher offset. */
   public boolean precedesOrigin(String other) {
-    String prefix = origin.log().name() + "@";
-    return other.startsWith(prefix)
-        && Long.parseLong(other.substring(prefix.length())) > Long.parseLong(origin.position());
+    return hasLogOf(other)
+        && Long.parseLong(other.substring(other.lastIndexOf('@') + 1))
+            > Long.parseLong(origin.position());
+  }
+
+  /** Returns whether a stored origin is in its partition. */
+  public boolean hasLogOf(String other) {
+    return other.startsWith(origin.log().name() + "@");
   }
 
   /** Returns whether a change is of its database table, and from before it. */
@@ -80,7 +89,7 @@ public record Truncation(
 
   /** Returns whether it and a commit both have a position. */
   public boolean hasPositions(Commit other) {
-    return commit.position().length > 0 && other.position().length > 0;
+    return source.position().length > 0 && other.position().length > 0;
   }
 
   /** Writes it. Savepoints hold these bytes. */
@@ -88,7 +97,9 @@ public record Truncation(
     out.writeUTF(table);
     out.writeUTF(input);
     out.writeLong(sourceTable);
-    out.writeUTF(sourceName);
+    out.writeUTF(source.database());
+    out.writeUTF(source.schema());
+    out.writeUTF(source.table());
     out.writeBoolean(isOnlyTable);
     out.writeInt(backfills.size());
     for (String feed : backfills) {
@@ -96,9 +107,9 @@ public record Truncation(
     }
     out.writeUTF(origin.log().name());
     out.writeUTF(origin.position());
-    out.writeLong(commit.time());
-    out.writeInt(commit.position().length);
-    out.write(commit.position());
+    out.writeLong(time);
+    out.writeInt(source.position().length);
+    out.write(source.position());
     out.writeInt(routingKey);
   }
 
@@ -106,7 +117,9 @@ public record Truncation(
     String table = in.readUTF();
     String input = in.readUTF();
     long sourceTable = in.readLong();
-    String sourceName = in.readUTF();
+    String database = in.readUTF();
+    String schema = in.readUTF();
+    String name = in.readUTF();
     boolean isOnlyTable = in.readBoolean();
     List<String> backfills = new ArrayList<>();
     for (int left = in.readInt(); left > 0; left--) {
@@ -116,16 +129,8 @@ public record Truncation(
     long time = in.readLong();
     byte[] position = new byte[in.readInt()];
     in.readFully(position);
-    Commit commit = new Commit(time, position);
+    Envelope source = new Envelope(database, schema, name, position);
     return new Truncation(
-        table,
-        input,
-        sourceTable,
-        sourceName,
-        isOnlyTable,
-        backfills,
-        origin,
-        commit,
-        in.readInt());
+        table, input, sourceTable, source, isOnlyTable, backfills, origin, time, in.readInt());
   }
 }

@@ -1,11 +1,13 @@
 package io.sluice.flink;
 
+import io.sluice.change.BadRecord;
 import io.sluice.change.Item;
 import io.sluice.change.Refusal;
 import io.sluice.change.Truncation;
 import io.sluice.config.Pipeline;
 import io.sluice.config.TableSpec;
 import io.sluice.version.KeyVersions;
+import io.sluice.version.TruncatePolicy;
 import io.sluice.version.TruncationRule;
 import java.io.IOException;
 import java.time.Duration;
@@ -47,6 +49,7 @@ final class TruncationSweeps {
 
   private long unsettledSince = System.nanoTime();
   private boolean busy = true;
+  private boolean justStarted = true;
 
   TruncationSweeps(
       Pipeline pipeline,
@@ -100,16 +103,22 @@ final class TruncationSweeps {
   /** Stops the job if it has caught up, and still does not know whose rows a table has. */
   void settle() throws IOException {
     boolean waits = busy && System.nanoTime() - unsettledSince < REPLAY.toNanos();
-    busy = false;
-    if (waits) {
-      return;
-    }
-    for (Truncation truncation : unsettled.values()) {
-      if (!sweepStored(truncation)) {
-        throw new SuppressRestartsException(rules.get(indexOf(truncation)).unknownRows(truncation));
+    // After a restart the pipeline file may say whose rows they are.
+    if (!waits || justStarted) {
+      for (Truncation truncation : List.copyOf(unsettled.values())) {
+        if (sweepStored(truncation)) {
+          unsettled.remove(nameOf(truncation));
+        } else if (!waits) {
+          throw stop(truncation);
+        }
       }
     }
-    unsettled.clear();
+    busy = false;
+    justStarted = false;
+  }
+
+  private SuppressRestartsException stop(Truncation truncation) {
+    return new SuppressRestartsException(rules.get(indexOf(truncation)).unknownRows(truncation));
   }
 
   /** Deletes the stored rows that state does not know, and returns whether none is in doubt. */
@@ -132,6 +141,10 @@ final class TruncationSweeps {
           if (fate == TruncationRule.Fate.GOES && state.logs().isEmpty()) {
             versions.update(entry, rule.delete(truncation, row, state, out));
           } else if (fate == TruncationRule.Fate.UNKNOWN && state.logs().isEmpty()) {
+            // The job has read the truncation's own partition this far.
+            if (truncation.hasLogOf(row.origin())) {
+              throw stop(truncation);
+            }
             settled.setFalse();
           }
         });
@@ -163,12 +176,24 @@ final class TruncationSweeps {
       boolean isUnsettled = in.readBoolean();
       Truncation truncation = Truncation.read(in);
       int table = indexOf(truncation);
-      if (table >= 0
-          && pipeline.tables().get(table).deletesOnTruncate()
-          && rules.get(table).remember(truncation)
-          && isUnsettled) {
-        unsettled.put(nameOf(truncation), truncation);
+      if (table >= 0 && pipeline.tables().get(table).deletesOnTruncate()) {
+        restore(table, truncation, isUnsettled);
       }
+    }
+  }
+
+  private void restore(int table, Truncation saved, boolean isUnsettled) {
+    try {
+      TruncatePolicy.restore(pipeline.tables().get(table), saved)
+          .ifPresent(
+              truncation -> {
+                rules.get(table).remember(truncation);
+                if (isUnsettled) {
+                  unsettled.put(nameOf(truncation), truncation);
+                }
+              });
+    } catch (BadRecord e) {
+      throw new SuppressRestartsException(new Refusal(e.reason() + "."));
     }
   }
 

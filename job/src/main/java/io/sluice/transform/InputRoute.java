@@ -31,6 +31,7 @@ import io.sluice.steps.Steps;
 import io.sluice.version.Owners;
 import io.sluice.version.SourceRows;
 import io.sluice.version.Stamps;
+import io.sluice.version.TruncatePolicy;
 import java.time.Clock;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -6,16 +6,20 @@ import io.sluice.change.Change;
 import io.sluice.change.Count;
 import io.sluice.change.Counters;
 import io.sluice.change.DeadLetter;
+import io.sluice.change.Effect;
 import io.sluice.change.Item;
 import io.sluice.change.SourceRow;
+import io.sluice.config.StampKind;
 import io.sluice.config.TableSpec;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Applies one table's rule to a key's state, and counts the changes that lose. */
 public final class Referee {
   private final VersionRule rule;
   private final MarkerPolicy markers;
   private final Counters.Tally tally;
+  private final boolean numbered;
 
   /** A referee for a command, all of whose writes carry their markers. */
   public Referee(TableSpec table, Counters counters) {
@@ -26,6 +30,7 @@ public final class Referee {
   public Referee(TableSpec table, Counters counters, JobAttempt attempt) {
     this.rule = VersionRule.of(table, attempt);
     this.markers = new MarkerPolicy(table, attempt);
+    this.numbered = table.stamps() == StampKind.INTEGER_VERSION;
     this.tally = counters.of(table.name());
   }
 
@@ -41,6 +46,11 @@ public final class Referee {
             : LogEntry.refusal(change, last);
     if (refusal == null && change.ifUnordered() != null && lacksItsRow(change, state)) {
       refusal = Verdict.Kind.UNORDERED;
+    }
+    DeadLetter unversioned = refusal == null && last == null ? ifVersionless(change, state) : null;
+    if (unversioned != null) {
+      out.accept(unversioned);
+      return state;
     }
     Verdict verdict =
         refusal == null
@@ -77,6 +87,31 @@ public final class Referee {
                     ? entry.commit() != null || entry.version() == entry.stamp()
                     : entry.row().isOf(source.table(), source.formerKey()));
     return newest == null || newest.deleted();
+  }
+
+  /**
+   * Returns the dead letter of a change log's delete that would lose to a backfilled row, if its
+   * integer version is null, 0 or 1. Those are what a log that has only primary keys fills in.
+   */
+  private @Nullable DeadLetter ifVersionless(Change change, KeyVersions state) {
+    SourceRow source = change.claim().source();
+    DeadLetter sent = source == null ? null : source.letter();
+    if (!numbered
+        || source == null
+        || sent == null
+        || change.effect() != Effect.ERASE
+        || change.claim().commit() == null
+        || change.stamp() >= 2 * Stamps.STAMPS_PER_VERSION) {
+      return null;
+    }
+    LogEntry row = state.highest(entry -> entry.row() == null && entry.version() == entry.stamp());
+    return row == null || row != state.winner() || row.deleted() || row.stamp() <= change.stamp()
+        ? null
+        : new DeadLetter(
+            "the delete has no version, or a default one, so the backfilled row outranks it; have the database log whole rows (PostgreSQL: REPLICA IDENTITY FULL)",
+            sent.message(),
+            sent.place(),
+            sent.tables());
   }
 
   /** Passes on an item that no source has counted, so that the counters still add up. */

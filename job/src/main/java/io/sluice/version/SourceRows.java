@@ -13,6 +13,7 @@ import io.sluice.change.Values;
 import io.sluice.config.CapturedTable;
 import io.sluice.config.Input;
 import io.sluice.config.KafkaSpec;
+import io.sluice.config.StampKind;
 import io.sluice.config.StepsSpec;
 import io.sluice.config.TableSpec;
 import java.util.List;
@@ -84,12 +85,13 @@ public final class SourceRows {
     former = former == SourceRow.ANY_KEY ? key : former;
     boolean mayShareKey = severalTables || !keyHasPrimaryKey;
     boolean mayUncover = mayShareKey || (input.table() == null && input.pick() == null);
+    boolean mayLackVersion = input.table() == null && table.stamps() == StampKind.INTEGER_VERSION;
     return new SourceRow(
         tableHash,
         deletes ? former : key,
         former,
         mayShareKey,
-        deletes && mayUncover ? letter.get() : null);
+        deletes && (mayUncover || mayLackVersion) ? letter.get() : null);
   }
 
   /** Returns the hash of the database table that a captured input, or an envelope, is of. */

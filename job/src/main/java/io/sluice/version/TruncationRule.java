@@ -92,18 +92,14 @@ public final class TruncationRule {
     return truncations;
   }
 
-  /** Remembers a truncation, unless its input has left the file. Returns whether it has not. */
-  public boolean remember(Truncation next) {
-    if (!inputs.contains(next.input())) {
-      return false;
-    }
+  /** Remembers a truncation, for the changes that come after it. */
+  public void remember(Truncation next) {
     truncations.removeIf(
         last ->
             last.sourceTable() == next.sourceTable()
                 && last.origin().log().id() == next.origin().log().id()
                 && next.compare(last.commit()) <= 0);
     truncations.add(next);
-    return true;
   }
 
   /** Judges a change. One from before a truncation is not written, and its row is deleted. */
@@ -209,13 +205,11 @@ public final class TruncationRule {
     }
     boolean hasTime = row.time() >= 0 || table.stamps() == StampKind.LOG_ORDER;
     long time = row.time() >= 0 ? row.time() : row.stamp();
-    if (truncation.precedesOrigin(row.origin()) || (hasTime && time > truncation.commit().time())) {
+    if (truncation.precedesOrigin(row.origin()) || (hasTime && time > truncation.time())) {
       return Fate.STAYS;
     }
     // Otherwise an attempt that crashed may have written it after the truncation.
-    boolean isOlder =
-        (hasTime && time < truncation.commit().time())
-            || row.origin().startsWith(truncation.origin().log().name() + "@");
+    boolean isOlder = (hasTime && time < truncation.time()) || truncation.hasLogOf(row.origin());
     boolean isItsRow =
         truncation.isOnlyTable()
             && (hasOrigin || inputs.size() == 1 + truncation.backfills().size());
@@ -242,7 +236,7 @@ public final class TruncationRule {
             Op.DELETE,
             content,
             claim,
-            truncation.commit().time(),
+            truncation.time(),
             truncation.origin().toString().getBytes(UTF_8),
             null),
         state,
@@ -256,7 +250,7 @@ public final class TruncationRule {
                 + " not know the source table. Give the table `on-truncate: keep` to go on with the"
                 + " rows that it has, or load a new table from a later `start`.%s")
             .formatted(
-                truncation.sourceName(),
+                truncation.source().tableName(),
                 truncation.origin(),
                 table.name(),
                 truncation.isOnlyTable()
@@ -265,8 +259,7 @@ public final class TruncationRule {
   }
 
   private Claim following(Truncation truncation, LogEntry entry) {
-    long stamp =
-        table.stamps() == StampKind.INTEGER_VERSION ? entry.stamp() : truncation.commit().time();
+    long stamp = table.stamps() == StampKind.INTEGER_VERSION ? entry.stamp() : truncation.time();
     return new Claim(entry.log(), stamp, Claim.NO_VERSION, Claim.NO_OWNER, truncation.commit())
         .of(sourceRow(truncation, entry));
   }
@@ -277,7 +270,7 @@ public final class TruncationRule {
     // The first input's delete also removes what the others wrote before it.
     boolean upToItsTime =
         table.mode() == TableSpec.Mode.PATCH && table.stamps() == StampKind.LOG_ORDER;
-    long stamp = Math.max(entry.stamp(), upToItsTime ? truncation.commit().time() - 1 : 0);
+    long stamp = Math.max(entry.stamp(), upToItsTime ? truncation.time() - 1 : 0);
     return new Claim(log, stamp, Claim.NO_VERSION, Claim.NO_OWNER, null)
         .of(sourceRow(truncation, entry));
   }
@@ -287,8 +280,7 @@ public final class TruncationRule {
     if (row == null) {
       return null;
     }
-    Message message =
-        new Message(truncation.origin(), truncation.commit().time(), null, List.of(), null);
+    Message message = new Message(truncation.origin(), truncation.time(), null, List.of(), null);
     DeadLetter letter = new DeadLetter("", message, "", List.of(table.name()));
     return new SourceRow(row.table(), row.key(), row.key(), false, letter);
   }

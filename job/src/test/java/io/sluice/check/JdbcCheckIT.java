@@ -1,6 +1,7 @@
 package io.sluice.check;
 
 import static io.sluice.check.Setup.kafka;
+import static java.time.format.DateTimeFormatter.ISO_LOCAL_DATE_TIME;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.it.Services;
@@ -8,6 +9,8 @@ import io.sluice.it.ShopDatabase;
 import io.sluice.it.Topic;
 import io.sluice.sandbox.Loopback;
 import java.io.IOException;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -30,6 +33,19 @@ class JdbcCheckIT {
   private String withLookup(String query, String steps) {
     return file("", "db/" + table, ", lookup: {c: {by: id}}" + steps)
         + "lookups: {c: {%s, query: '%s'}}\n".formatted(db.login(), query.formatted(table));
+  }
+
+  @Test
+  void localTimesThatAreReadAsUtc() {
+    String local = LocalDateTime.now(ZoneOffset.ofHours(8)).withNano(0).format(ISO_LOCAL_DATE_TIME);
+    for (int id = 1; id <= 3; id++) {
+      db.run("INSERT INTO %s VALUES (%d, 'a', '%s')".formatted(table, id, local.replace('T', ' ')));
+    }
+
+    Checked.online(file("", "db/" + table, ""))
+        .ends(1, "jdbc.version-ahead")
+        .says("jdbc.version-ahead", "time-zone");
+    Checked.online(file(", time-zone: Asia/Shanghai", "db/" + table, "")).ends(0);
   }
 
   @Test

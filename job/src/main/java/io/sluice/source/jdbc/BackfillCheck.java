@@ -15,7 +15,10 @@ import io.sluice.source.InputColumns;
 import io.sluice.source.PatchInputs;
 import io.sluice.source.SavedSource;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.util.HashMap;
 import java.util.List;
@@ -25,6 +28,9 @@ import java.util.function.Function;
 
 /** Checks a pipeline's backfills, and goes on after one that fails. */
 public record BackfillCheck(Pipeline pipeline, Findings findings) {
+  private static final int LEAST_AHEAD = 3;
+  private static final int SAMPLE_SECONDS = 10;
+
   /** Returns the columns of the tables that could be described, by feed. */
   public Map<String, List<DeclaredColumn>> run() {
     Map<String, List<DeclaredColumn>> declared = new HashMap<>();
@@ -52,6 +58,9 @@ public record BackfillCheck(Pipeline pipeline, Findings findings) {
       InputColumns.of(pipeline.tables(), input.feed())
           .forEach(columns -> PatchInputs.checkPrimaryKey(columns, primaryKey, findings));
       pipeline.tablesOf(input.feed()).forEach(table -> zones(backfill.get(), table));
+      for (TableSpec table : pipeline.tablesOf(input.feed())) {
+        versionsAhead(backfill.get(), table, connection);
+      }
     }
     return backfill;
   }
@@ -75,6 +84,49 @@ public record BackfillCheck(Pipeline pipeline, Findings findings) {
                   table.quoted(table.name() + "_" + axis.column()),
                   table.sql(),
                   table.quoted(axis.column())));
+    }
+  }
+
+  /** Local times that are read in another zone are ahead by hours, and by no more than a day. */
+  private void versionsAhead(Backfill backfill, TableSpec table, Connection connection)
+      throws SQLException {
+    VersionSpec version = requireNonNull(table.version());
+    Optional<JdbcColumn> column =
+        backfill.column(version.column()).filter(it -> it.kind() == JdbcColumn.Kind.TIMESTAMP);
+    if (column.isEmpty()
+        || version.type() != VersionSpec.Type.TIME
+        || table.mode() == TableSpec.Mode.HISTORY
+        || table.makes(version.column())) {
+      return;
+    }
+    LocalDateTime now = LocalDateTime.now(backfill.spec().timeZone());
+    String sql =
+        "SELECT 1 FROM %s WHERE %s > ? AND %2$s < ?"
+            .formatted(backfill.table().sql(), backfill.table().quoted(column.get().name()));
+    int ahead = 0;
+    try (PreparedStatement query = connection.prepareStatement(sql)) {
+      query.setMaxRows(LEAST_AHEAD);
+      query.setQueryTimeout(SAMPLE_SECONDS);
+      query.setObject(1, now.plus(version.maxAhead()));
+      query.setObject(2, now.plusDays(1));
+      try (ResultSet rows = query.executeQuery()) {
+        while (rows.next()) {
+          ahead++;
+        }
+      }
+    } catch (SQLException e) {
+      findings.notChecked(
+          Code.JDBC_VERSION_AHEAD,
+          backfill.feed(),
+          "%s: its versions could not be searched within %d s. An index on %s would help."
+              .formatted(backfill.feed(), SAMPLE_SECONDS, column.get().name()));
+    }
+    if (ahead >= LEAST_AHEAD) {
+      findings.add(
+          Code.JDBC_VERSION_AHEAD,
+          backfill.feed(),
+          "%s: read in %s, several of its versions are ahead of the clock, so its rows would outrank later changes. If they are local times, set the source's time-zone, or else raise version.max-ahead."
+              .formatted(backfill.feed(), backfill.spec().timeZone()));
     }
   }
 

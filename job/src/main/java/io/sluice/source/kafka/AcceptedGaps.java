@@ -34,6 +34,11 @@ record AcceptedGaps(List<Gap> gaps) implements Serializable {
     return gaps.stream().anyMatch(gap -> gap instanceof Gap.Expired it && it.covers(bookmark));
   }
 
+  /** Returns whether a reader at that place may go on, whatever compaction has removed so far. */
+  boolean hasCompactionAt(Bookmark bookmark) {
+    return gaps.stream().anyMatch(gap -> gap instanceof Gap.Compacted it && it.covers(bookmark));
+  }
+
   /** Returns the truncation that a reader at that place has yet to go back for. */
   Optional<Gap.Truncated> truncationAt(Bookmark bookmark) {
     return gaps.stream()

@@ -18,16 +18,29 @@ import org.jspecify.annotations.Nullable;
  *     markers and aborted messages, whose expiry loses nothing
  * @param epoch the leader epoch of the last message, by which a broker tells whether its log still
  *     has it; or {@link #NO_EPOCH}
+ * @param completeAt the job has missed no delete from before this time, as it began then or has
+ *     read all that the partition had then; or {@link #NOT_BEGUN}
  */
-record Bookmark(TopicPartition partition, String topicId, long next, long afterMessage, int epoch)
+record Bookmark(
+    TopicPartition partition,
+    String topicId,
+    long next,
+    long afterMessage,
+    int epoch,
+    long completeAt)
     implements Serializable {
   /** Wherever the log starts when reading begins. */
   static final long LOG_START = KafkaPartitionSplit.EARLIEST_OFFSET;
 
   static final int NO_EPOCH = -1;
+  static final long NOT_BEGUN = 0;
 
   /** What brokers before Kafka 2.8 give for every topic. */
   private static final String NO_ID = Uuid.ZERO_UUID.toString();
+
+  Bookmark(TopicPartition partition, String topicId, long next, long afterMessage, int epoch) {
+    this(partition, topicId, next, afterMessage, epoch, NOT_BEGUN);
+  }
 
   static Bookmark at(TopicPartition partition, String topicId, long offset) {
     return new Bookmark(partition, topicId, offset, offset, NO_EPOCH);
@@ -43,11 +56,15 @@ record Bookmark(TopicPartition partition, String topicId, long next, long afterM
   }
 
   Bookmark movedTo(long offset) {
-    return at(partition, topicId, offset);
+    return at(partition, topicId, offset).completeAt(completeAt);
+  }
+
+  Bookmark completeAt(long time) {
+    return new Bookmark(partition, topicId, next, afterMessage, epoch, time);
   }
 
   Bookmark pastMessage(long offset, int itsEpoch) {
-    return new Bookmark(partition, topicId, offset + 1, offset + 1, itsEpoch);
+    return new Bookmark(partition, topicId, offset + 1, offset + 1, itsEpoch, completeAt);
   }
 
   Bookmark passedTo(long offset) {
@@ -56,7 +73,7 @@ record Bookmark(TopicPartition partition, String topicId, long next, long afterM
     }
     return epoch == NO_EPOCH
         ? movedTo(offset)
-        : new Bookmark(partition, topicId, offset, afterMessage, epoch);
+        : new Bookmark(partition, topicId, offset, afterMessage, epoch, completeAt);
   }
 
   void write(DataOutput out) throws IOException {

@@ -21,7 +21,7 @@ final class BookmarkedSplit extends KafkaPartitionSplit {
 
   /** Writes a split as its bookmark. */
   static final class Serializer implements SimpleVersionedSerializer<KafkaPartitionSplit> {
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
 
     @Override
     public int getVersion() {
@@ -32,17 +32,20 @@ final class BookmarkedSplit extends KafkaPartitionSplit {
     public byte[] serialize(KafkaPartitionSplit split) throws IOException {
       DataOutputSerializer out = new DataOutputSerializer(128);
       bookmarkOf(split).write(out);
+      out.writeLong(bookmarkOf(split).completeAt());
       return out.getCopyOfBuffer();
     }
 
     @Override
     public KafkaPartitionSplit deserialize(int version, byte[] bytes) throws IOException {
-      if (version != VERSION) {
+      if (version < 1 || version > VERSION) {
         throw new IOException(
             "The Kafka source's offsets have version %d, which this Sluice cannot read"
                 .formatted(version));
       }
-      return new BookmarkedSplit(Bookmark.read(new DataInputDeserializer(bytes)));
+      DataInputDeserializer in = new DataInputDeserializer(bytes);
+      Bookmark bookmark = Bookmark.read(in);
+      return new BookmarkedSplit(version == 1 ? bookmark : bookmark.completeAt(in.readLong()));
     }
   }
 }

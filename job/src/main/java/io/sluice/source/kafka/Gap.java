@@ -46,6 +46,35 @@ sealed interface Gap extends Serializable {
     }
   }
 
+  /** Compaction removed the offsets from {@code first} to {@code last}, and perhaps a delete. */
+  record Compacted(TopicPartition partition, String topicId, long first, long last) implements Gap {
+    static Compacted of(Bookmark bookmark, long first, long last) {
+      return new Compacted(bookmark.partition(), bookmark.topicId(), first, last);
+    }
+
+    boolean covers(Bookmark bookmark) {
+      return isOf(bookmark, partition, topicId) && bookmark.next() <= last;
+    }
+
+    @Override
+    public String text() {
+      return place() + "@" + topicId + ":compacted:" + first + "-" + last;
+    }
+
+    @Override
+    public String place() {
+      return name(partition);
+    }
+
+    @Override
+    public String describe() {
+      return ("%s: compaction removed offsets %s to %s, and perhaps later ones, while the job was"
+              + " behind, and deletes may have gone with them. Raise the topic's"
+              + " delete.retention.ms, and for a change log its min.compaction.lag.ms")
+          .formatted(place(), first, last);
+    }
+  }
+
   /**
    * The log was cut back to {@code first} after the job had read up to {@code last}.
    *
@@ -110,7 +139,7 @@ sealed interface Gap extends Serializable {
     Matcher parts =
         Pattern.compile(
                 "(?<topic>[\\w.-]+)(?:/(?<partition>\\d{1,9}))?@(?<id>[\\w-]{22}):(?:deleted|"
-                    + "(?<kind>expired|truncated):(?<first>\\d{1,18})-(?<last>\\d{1,18})"
+                    + "(?<kind>expired|compacted|truncated):(?<first>\\d{1,18})-(?<last>\\d{1,18})"
                     + "(?::(?<epoch>-1|\\d{1,9}))?)")
             .matcher(text);
     if (!parts.matches()) {
@@ -124,9 +153,12 @@ sealed interface Gap extends Serializable {
       long first = Long.parseLong(parts.group("first"));
       long last = Long.parseLong(parts.group("last"));
       gap =
-          parts.group("kind").equals("expired")
-              ? new Expired(partition, id, first, last)
-              : new Truncated(partition, id, first, last, NumberUtils.toInt(parts.group("epoch")));
+          switch (parts.group("kind")) {
+            case "expired" -> new Expired(partition, id, first, last);
+            case "compacted" -> new Compacted(partition, id, first, last);
+            default ->
+                new Truncated(partition, id, first, last, NumberUtils.toInt(parts.group("epoch")));
+          };
     }
     return Optional.of(gap).filter(parsed -> parsed.text().equals(text));
   }

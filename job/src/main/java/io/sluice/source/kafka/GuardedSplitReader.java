@@ -3,6 +3,7 @@ package io.sluice.source.kafka;
 import static java.util.Objects.requireNonNull;
 
 import io.sluice.config.KafkaSpec;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -29,6 +30,7 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetCommitCallback;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.WakeupException;
@@ -53,6 +55,7 @@ final class GuardedSplitReader extends KafkaPartitionSplitReader {
   private final KafkaConsumer<byte[], byte[]> consumer;
   private final Brokers brokers;
   private final TopicWatch topics;
+  private final CompactionWatch compaction;
 
   /** The partitions that are being read, and how far they have been handed on. */
   private final Map<TopicPartition, Bookmark> reading = new HashMap<>();
@@ -78,6 +81,16 @@ final class GuardedSplitReader extends KafkaPartitionSplitReader {
     this.consumer = connectorsConsumer();
     this.brokers = new Brokers(spec, "watch-" + context.getIndexOfSubtask(), TIMEOUT);
     this.topics = new TopicWatch(brokers, newMetadata);
+    this.compaction = new CompactionWatch(spec.isChangeLog(), this::settings, Clock.systemUTC());
+  }
+
+  /** The check tells a user who may not see them. */
+  private Map<String, String> settings(String topic) {
+    try {
+      return brokers.settings(topic);
+    } catch (AuthorizationException e) {
+      return Map.of();
+    }
   }
 
   /** The connector offers no way to seek with an epoch, or to see the consumer's position. */
@@ -103,7 +116,8 @@ final class GuardedSplitReader extends KafkaPartitionSplitReader {
   }
 
   private void seek(Bookmark bookmark) {
-    reading.put(bookmark.partition(), bookmark);
+    boolean begun = bookmark.completeAt() != Bookmark.NOT_BEGUN;
+    reading.put(bookmark.partition(), begun ? bookmark : compaction.fromNow(bookmark));
     unconfirmed.add(bookmark.partition());
     if (bookmark.next() == Bookmark.LOG_START) {
       consumer.seekToBeginning(List.of(bookmark.partition()));
@@ -135,6 +149,7 @@ final class GuardedSplitReader extends KafkaPartitionSplitReader {
         checkRange(outOfRange);
         outOfRange = null;
       }
+      List.copyOf(reading.values()).forEach(bookmark -> checkCompaction(bookmark, records));
     } catch (RetriableException away) {
       LOG.warn("{}: waiting for the brokers: {}", spec.name(), away.getMessage());
       return batch;
@@ -186,6 +201,17 @@ final class GuardedSplitReader extends KafkaPartitionSplitReader {
     drop(partition);
   }
 
+  private void checkCompaction(Bookmark bookmark, ConsumerRecords<byte[], byte[]> records) {
+    TopicPartition partition = bookmark.partition();
+    long position = position(partition).orElse(bookmark.next());
+    Optional<Gap.Compacted> gap = compaction.find(bookmark, records.records(partition), position);
+    if (gap.isPresent() && losses.compacted(bookmark, gap.get())) {
+      reading.put(partition, compaction.fromNow(bookmark));
+    } else if (gap.isPresent()) {
+      drop(partition);
+    }
+  }
+
   private void checkRange(OffsetOutOfRangeException error) {
     List<TopicPartition> partitions =
         error.partitions().stream().filter(this::isOfItsTopic).toList();
@@ -233,6 +259,8 @@ final class GuardedSplitReader extends KafkaPartitionSplitReader {
     }
     OptionalLong position = position(partition);
     after = after.passedTo(position.orElse(after.next()));
+    long lag = position.isPresent() ? lag(partition).orElse(-1) : -1;
+    after = lag < 0 ? after : compaction.advance(after, lag);
     boolean confirmed =
         unconfirmed.contains(partition)
             && position.isPresent()

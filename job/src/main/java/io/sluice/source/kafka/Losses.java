@@ -48,6 +48,17 @@ final class Losses {
     return Optional.of(bookmark.movedTo(logStart));
   }
 
+  /** Returns whether a reader may go on; if not, the job stops. */
+  boolean compacted(Bookmark bookmark, Gap.Compacted gap) {
+    boolean goesOn = accepted.hasCompactionAt(bookmark);
+    if (goesOn) {
+      note(gap);
+    } else {
+      stop.accept(gap);
+    }
+    return goesOn;
+  }
+
   void truncated(Bookmark bookmark, long end) {
     stop.accept(Gap.Truncated.to(end, bookmark));
   }

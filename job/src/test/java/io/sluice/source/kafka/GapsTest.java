@@ -150,7 +150,7 @@ class GapsTest {
   }
 
   @Test
-  void stateOfVersionOneKeepsItsBytes() throws IOException {
+  void stateOfEachVersionKeepsItsBytes() throws IOException {
     Bookmark bookmark = new Bookmark(new TopicPartition("t", 3), "id", 9, 8, 2);
     String split = "000174" + "00000003" + "00026964" + "0000000000000009000000000000000800000002";
     String topics = "00022e2a" + "00000001" + "0001740002696400000004" + "00000001" + split;
@@ -160,7 +160,11 @@ class GapsTest {
     var splits = new BookmarkedSplit.Serializer();
     var states = new KnownTopics.Serializer();
 
-    assertThat(hex.formatHex(splits.serialize(new BookmarkedSplit(bookmark)))).isEqualTo(split);
+    String timed = split + "0000000000000007";
+    assertThat(hex.formatHex(splits.serialize(new BookmarkedSplit(bookmark.completeAt(7)))))
+        .isEqualTo(timed);
+    assertThat(BookmarkedSplit.bookmarkOf(splits.deserialize(2, hex.parseHex(timed))))
+        .isEqualTo(bookmark.completeAt(7));
     assertThat(BookmarkedSplit.bookmarkOf(splits.deserialize(1, hex.parseHex(split))))
         .isEqualTo(bookmark);
     assertThat(hex.formatHex(states.serialize(known))).isEqualTo(topics);

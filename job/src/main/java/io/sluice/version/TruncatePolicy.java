@@ -1,7 +1,6 @@
-package io.sluice.transform;
+package io.sluice.version;
 
 import io.sluice.change.BadRecord;
-import io.sluice.change.Commit;
 import io.sluice.change.Envelope;
 import io.sluice.change.Origin;
 import io.sluice.change.TableStatement;
@@ -9,17 +8,17 @@ import io.sluice.change.Truncation;
 import io.sluice.config.Input;
 import io.sluice.config.TablePick;
 import io.sluice.config.TableSpec;
-import io.sluice.version.SourceRows;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import org.apache.commons.lang3.StringUtils;
 
 /** Applies a table's {@code on-truncate} to the statements about one input's database tables. */
-record TruncatePolicy(TableSpec table, Input input) {
+public record TruncatePolicy(TableSpec table, Input input) {
 
   /** Returns whether the table does anything about such statements. */
-  boolean applies() {
+  public boolean applies() {
     return table.onTruncate() != TableSpec.OnTruncate.KEEP;
   }
 
@@ -29,7 +28,7 @@ record TruncatePolicy(TableSpec table, Input input) {
    * @param removesAll whether the table loses all its rows, and gains none
    * @throws BadRecord if the table cannot follow the statement
    */
-  Truncation of(TableStatement statement, boolean removesAll, Origin origin, long time)
+  public Truncation of(TableStatement statement, boolean removesAll, Origin origin, long time)
       throws BadRecord {
     Envelope source = statement.table();
     if (!removesAll || source.table().isEmpty()) {
@@ -49,12 +48,31 @@ record TruncatePolicy(TableSpec table, Input input) {
         table.hbaseName(),
         input.name(),
         new SourceRows(table, input).tableOf(source),
-        source.tableName(),
+        source,
         isOnlyTable,
         backfillsOf(statement, isOnlyTable),
         origin,
-        new Commit(time, source.position()),
+        time,
         0);
+  }
+
+  /**
+   * Returns a saved truncation as the pipeline file has its input now, if the table still reads it.
+   *
+   * @throws BadRecord if the table cannot follow it
+   */
+  public static Optional<Truncation> restore(TableSpec table, Truncation saved) throws BadRecord {
+    Envelope source = saved.source();
+    for (Input input : table.inputs()) {
+      TablePick pick = input.pick();
+      if (input.isFeedOf(saved.origin().toString())
+          && (pick == null || pick.picks(source.database(), source.schema(), source.table()))) {
+        TableStatement statement = new TableStatement(TableStatement.Kind.TRUNCATE, source);
+        return Optional.of(
+            new TruncatePolicy(table, input).of(statement, true, saved.origin(), saved.time()));
+      }
+    }
+    return Optional.empty();
   }
 
   /** A backfill's rows do not name their table, so it must be plain from the file. */
