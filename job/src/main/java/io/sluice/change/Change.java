@@ -1,6 +1,7 @@
 package io.sluice.change;
 
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -66,7 +67,15 @@ public record Change(
 
   /** Returns this change with the markers that the version rules gave it. */
   public Change with(Effect effect, Cells cells, long clearedAt) {
-    Content marked = new Content(effect, cells, content.digest(), clearedAt, content.publication());
+    Content marked =
+        new Content(
+            effect, cells, content.digest(), clearedAt, content.publication(), content.foreign());
     return new Change(table, input, rowKey, op, marked, claim, time, origin, null);
+  }
+
+  /** Returns this change with the old writer's cells that it removes. */
+  public Change removing(List<CellVersion> foreign) {
+    return new Change(
+        table, input, rowKey, op, content.removing(foreign), claim, time, origin, null);
   }
 }

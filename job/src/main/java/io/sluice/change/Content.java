@@ -1,5 +1,6 @@
 package io.sluice.change;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,9 +10,22 @@ import org.jspecify.annotations.Nullable;
  *     one that ends its row key
  * @param clearedAt the stamp of its column markers if that is above its own, else 0
  * @param publication null unless its table has {@code publish}
+ * @param foreign the old writer's cells that it removes from a row of an adopted table
  */
 public record Content(
-    Effect effect, Cells cells, long digest, long clearedAt, @Nullable Publication publication) {
+    Effect effect,
+    Cells cells,
+    long digest,
+    long clearedAt,
+    @Nullable Publication publication,
+    List<CellVersion> foreign) {
+
+  /** Content that finds no other writer's cell in its way. */
+  public Content(
+      Effect effect, Cells cells, long digest, long clearedAt, @Nullable Publication publication) {
+    this(effect, cells, digest, clearedAt, publication, List.of());
+  }
+
   /** Content that is not published. */
   public Content(Effect effect, Cells cells, long digest, long clearedAt) {
     this(effect, cells, digest, clearedAt, null);
@@ -24,6 +38,11 @@ public record Content(
 
   /** Returns the same with another publication, or with none. */
   public Content with(@Nullable Publication other) {
-    return new Content(effect, cells, digest, clearedAt, other);
+    return new Content(effect, cells, digest, clearedAt, other, foreign);
+  }
+
+  /** Returns the same with the old writer's cells that it removes. */
+  public Content removing(List<CellVersion> versions) {
+    return new Content(effect, cells, digest, clearedAt, publication, versions);
   }
 }

@@ -1,8 +1,10 @@
 package io.sluice.flink;
 
+import io.sluice.change.CellVersion;
 import io.sluice.change.Change;
 import io.sluice.change.Claim;
 import io.sluice.change.Commit;
+import io.sluice.change.Content;
 import io.sluice.change.DeadLetter;
 import io.sluice.change.Hashes;
 import io.sluice.change.Item;
@@ -54,6 +56,7 @@ final class ItemSerializer extends ImmutableSerializer<Item> {
     out.writeShort(change.input());
     writeBytes(change.rowKey(), out);
     ContentBytes.write(change.content(), out);
+    writeForeign(change.content().foreign(), out);
     writeClaim(change.claim(), out);
     out.writeLong(change.time());
     writeBytes(change.origin(), out);
@@ -74,11 +77,33 @@ final class ItemSerializer extends ImmutableSerializer<Item> {
         in.readUnsignedShort(),
         readBytes(in),
         OPS[op],
-        ContentBytes.read(in),
+        withForeign(ContentBytes.read(in), in),
         readClaim(in),
         in.readLong(),
         readBytes(in),
         readOptionalLetter(in));
+  }
+
+  private static void writeForeign(List<CellVersion> cells, DataOutputView out) throws IOException {
+    out.writeInt(cells.size());
+    for (CellVersion cell : cells) {
+      StringValue.writeString(cell.family(), out);
+      StringValue.writeString(cell.qualifier(), out);
+      out.writeLong(cell.timestamp());
+    }
+  }
+
+  private static Content withForeign(Content content, DataInputView in) throws IOException {
+    int count = in.readInt();
+    if (count == 0) {
+      return content;
+    }
+    List<CellVersion> cells = new ArrayList<>(count);
+    while (cells.size() < count) {
+      cells.add(
+          new CellVersion(StringValue.readString(in), StringValue.readString(in), in.readLong()));
+    }
+    return content.removing(cells);
   }
 
   private static void writeClaim(Claim claim, DataOutputView out) throws IOException {

@@ -6,18 +6,20 @@ import io.sluice.change.Item;
 import io.sluice.change.Truncation;
 import io.sluice.config.Pipeline;
 import io.sluice.config.TableSpec;
-import io.sluice.version.JobAttempt;
 import io.sluice.version.KeyVersions;
-import io.sluice.version.Referee;
 import io.sluice.version.TruncationRule;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.state.StateTtlConfig;
 import org.apache.flink.api.common.state.ValueState;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
+import org.apache.flink.api.common.typeutils.base.StringSerializer;
 import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
+import org.apache.flink.runtime.state.AbstractKeyedStateBackend;
+import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.runtime.state.StateSnapshotContext;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -34,10 +36,16 @@ public final class KeepNewest extends AbstractStreamOperator<Item>
     implements OneInputStreamOperator<Item, Item> {
   private static final long serialVersionUID = 1L;
 
+  /** Each change looks for answers too, so this is the delay only when the sources are silent. */
+  private static final long TICK_MILLIS = 20;
+
   private final Pipeline pipeline;
   private final ByTableAndKey keys;
   private final StoredKeys stored;
-  private transient List<TruncationRule> referees;
+  private final TableAccess.Factory tables;
+  private transient @Nullable TableAccess access;
+  private transient StoredRowJudge judge;
+  private transient ListState<String> externalWrites;
   private transient TruncationSweeps sweeps;
   private transient @Nullable ListState<byte[]> truncations;
   private transient boolean restored;
@@ -45,10 +53,11 @@ public final class KeepNewest extends AbstractStreamOperator<Item>
   private transient TimestampedCollector<Item> out;
 
   KeepNewest(Pipeline pipeline) {
-    this(pipeline, StoredKeys.NONE);
+    this(pipeline, StoredKeys.NONE, TableAccess.NONE);
   }
 
-  private KeepNewest(Pipeline pipeline, StoredKeys stored) {
+  private KeepNewest(Pipeline pipeline, StoredKeys stored, TableAccess.Factory tables) {
+    this.tables = tables;
     this.stored = stored;
     this.pipeline = pipeline;
     this.keys = new ByTableAndKey(pipeline);
@@ -56,14 +65,19 @@ public final class KeepNewest extends AbstractStreamOperator<Item>
 
   /** Keys items by table and row, and returns those that are to be written. */
   public static SingleOutputStreamOperator<Item> of(
-      DataStream<Item> items, Pipeline pipeline, StoredKeys stored) {
-    KeepNewest operator = new KeepNewest(pipeline, stored);
+      DataStream<Item> items, Pipeline pipeline, StoredKeys stored, TableAccess.Factory tables) {
+    KeepNewest operator = new KeepNewest(pipeline, stored, tables);
     return items.keyBy(operator.keys).transform("versions", ItemType.INFO, operator);
   }
 
   @Override
   public void initializeState(StateInitializationContext context) throws Exception {
     restored = context.isRestored();
+    externalWrites =
+        context
+            .getOperatorStateStore()
+            .getUnionListState(
+                new ListStateDescriptor<>("external-writes", StringSerializer.INSTANCE));
     if (pipeline.tables().stream().anyMatch(TableSpec::deletesOnTruncate)) {
       truncations =
           context
@@ -76,21 +90,41 @@ public final class KeepNewest extends AbstractStreamOperator<Item>
   @Override
   public void open() throws Exception {
     Counters counters = new MetricCounters(getMetricGroup());
-    JobAttempt attempt =
-        JobAttempt.startingNow(
-            restored || getRuntimeContext().getTaskInfo().getAttemptNumber() > 0);
-    referees =
-        TruncationRule.ofAll(pipeline, table -> new Referee(table, counters, attempt), counters);
     versions =
         new RecentVersions(
             pipeline.tables().stream().map(this::stateOf).toList(), this::setCurrentKey);
     out = new TimestampedCollector<>(output);
+    access = tables.open();
+    judge = new StoredRowJudge(access, versions, this::isOwn, out::collect);
+    List<String> saved = new ArrayList<>();
+    externalWrites.get().forEach(saved::add);
+    boolean restarted = restored || getRuntimeContext().getTaskInfo().getAttemptNumber() > 0;
+    List<TruncationRule> referees = judge.open(pipeline, counters, saved, restarted);
     sweeps =
         new TruncationSweeps(
             pipeline, referees, getKeyedStateBackend(), versions, stored, out::collect);
     if (truncations != null) {
       sweeps.restore(truncations.get());
     }
+    tickLater();
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // Flink fails the task if a timer throws.
+  private void tickLater() {
+    getProcessingTimeService()
+        .registerTimer(
+            getProcessingTimeService().getCurrentProcessingTime() + TICK_MILLIS,
+            time -> {
+              judge.tick();
+              tickLater();
+            });
+  }
+
+  private boolean isOwn(StateKey key) {
+    AbstractKeyedStateBackend<?> backend = (AbstractKeyedStateBackend<?>) getKeyedStateBackend();
+    return backend
+        .getKeyGroupRange()
+        .contains(KeyGroupRangeAssignment.assignToKeyGroup(key, backend.getNumberOfKeyGroups()));
   }
 
   /** Returns the name under which a table's versions are saved. */
@@ -114,11 +148,10 @@ public final class KeepNewest extends AbstractStreamOperator<Item>
   public void processElement(StreamRecord<Item> record) throws Exception {
     if (record.getValue() instanceof Change change && !change.bypassesState()) {
       out.setTimestamp(record);
-      RecentVersions.Entry entry = versions.of(change.table(), keys.getKey(change));
-      versions.update(
-          entry, referees.get(change.table()).judge(change, entry.versions(), out::collect));
+      judge.add(change);
       sweeps.noteChange();
     } else if (record.getValue() instanceof Truncation truncation) {
+      judge.drain();
       sweeps.accept(truncation);
     } else {
       output.collect(record);
@@ -127,14 +160,29 @@ public final class KeepNewest extends AbstractStreamOperator<Item>
 
   @Override
   public void prepareSnapshotPreBarrier(long checkpoint) throws IOException {
+    judge.catchUp();
+    judge.drain();
     sweeps.settle();
     versions.writeBack();
   }
 
   @Override
   public void snapshotState(StateSnapshotContext context) throws Exception {
+    externalWrites.update(judge.snapshot());
     if (truncations != null) {
       truncations.update(sweeps.snapshot());
+    }
+  }
+
+  @Override
+  public void finish() throws IOException {
+    judge.drain();
+  }
+
+  @Override
+  public void close() throws Exception {
+    try (TableAccess unused = access) {
+      super.close();
     }
   }
 }

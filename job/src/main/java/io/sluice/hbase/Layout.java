@@ -1,5 +1,8 @@
 package io.sluice.hbase;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.sluice.change.CellVersion;
 import io.sluice.change.Cells;
 import io.sluice.change.Change;
 import io.sluice.change.Effect;
@@ -130,6 +133,15 @@ public final class Layout {
       default -> {}
     }
     addColumns(change);
+    for (CellVersion foreign : change.content().foreign()) {
+      byte[] own = foreign.family().getBytes(ISO_8859_1);
+      cellsOf(own)
+          .add(
+              start(own, foreign.timestamp(), Cell.Type.Delete)
+                  .setQualifier(foreign.qualifier().getBytes(ISO_8859_1))
+                  .setValue(EMPTY)
+                  .build());
+    }
     if (change.effect() != Effect.ERASE && change.effect() != Effect.CLEAR && !spec.packed()) {
       addMeta(change);
     }

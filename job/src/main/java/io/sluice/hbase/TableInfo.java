@@ -21,7 +21,11 @@ public final class TableInfo {
   TableInfo(AsyncConnection connection, MetaTable meta, TableSpec table) {
     this.connection = connection;
     this.meta = meta;
-    this.row = "table-info/" + table.hbaseName();
+    this.row = rowOf(table);
+  }
+
+  static String rowOf(TableSpec table) {
+    return "table-info/" + table.hbaseName();
   }
 
   /**

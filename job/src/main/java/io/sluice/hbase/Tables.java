@@ -117,6 +117,7 @@ public final class Tables {
     }
     expiring.forEach(LOG::warn);
     for (TableSpec table : pipeline.tables()) {
+      TableStarts.record(connection, pipeline.hbase(), table, resuming, neverSetUp.contains(table));
       new StampSettings(connection, meta, table).record();
       new StoredVersionCheck(connection, meta, table).record();
       incomplete.warning(table).ifPresent(LOG::warn);

@@ -72,7 +72,11 @@ public final class SluiceJob {
         .reduce(DataStream::union)
         .map(
             all ->
-                KeepNewest.of(all, pipeline, new StoredKeyScan(hbase))
+                KeepNewest.of(
+                        all,
+                        pipeline,
+                        new StoredKeyScan(hbase),
+                        HBaseTableAccess.of(hbase, pipeline))
                     .uid(Uid.VERSIONS.in(Branch.MAIN)))
         .ifPresent(winners -> write(winners, Branch.MAIN));
     for (TableSpec table : Publish.tablesOf(pipeline)) {

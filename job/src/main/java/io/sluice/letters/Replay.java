@@ -210,7 +210,9 @@ public final class Replay {
     // Before any write: a change that HBase has is not published by a second replay.
     Optional.ofNullable(spec.publish()).map(PublishedTopic::new).ifPresent(PublishedTopic::prepare);
     return new Target(
-        table, new LetterDecoder(table), new Mender(connection, spec, table.declared()));
+        table,
+        new LetterDecoder(table),
+        new Mender(connection, pipeline.hbase(), spec, table.declared()));
   }
 
   private static List<LateChange> changes(

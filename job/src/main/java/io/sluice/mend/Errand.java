@@ -65,7 +65,10 @@ public interface Errand {
       for (int i = 0; i < written.size(); i++) {
         // Each change that gets in between raises the row's stamp, so the attempts soon end.
         if (written.get(i).outcome() != Mend.Outcome.BUSY) {
-          planned.get(i).remove().done(written.get(i).outcome());
+          // A write that another writer's newer cell hides in part has not made its row.
+          Mend mend = written.get(i);
+          boolean hidden = mend.covered() && mend.write() != null && !mend.write().repair();
+          planned.get(i).remove().done(hidden ? Mend.Outcome.OTHERS : mend.outcome());
         }
       }
       rows.forEach(

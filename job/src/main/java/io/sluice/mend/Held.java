@@ -1,5 +1,6 @@
 package io.sluice.mend;
 
+import io.sluice.version.ExistingRow;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -7,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import org.apache.hadoop.hbase.Cell;
@@ -62,6 +64,27 @@ public final class Held {
       case DeleteColumn -> columnMarkers.merge(column, stamp, Math::max);
       case DeleteFamilyVersion -> versionMarkers.add(new Version(column.family(), null, stamp));
       default -> versionMarkers.add(new Version(column.family(), column.qualifier(), stamp));
+    }
+  }
+
+  /** Receives a value or a marker. */
+  interface Visitor {
+    void visit(Column column, long timestamp, ExistingRow.Kind kind);
+  }
+
+  /** Visits the values that no marker hides, and the markers that hide the most. */
+  void forEach(Visitor visitor) {
+    live.forEach(
+        (column, values) ->
+            values.keySet().forEach(stamp -> visitor.visit(column, stamp, ExistingRow.Kind.VALUE)));
+    familyMarkers.forEach(
+        (family, stamp) ->
+            visitor.visit(new Column(family, ""), stamp, ExistingRow.Kind.FAMILY_MARKER));
+    columnMarkers.forEach(
+        (column, stamp) -> visitor.visit(column, stamp, ExistingRow.Kind.COLUMN_MARKER));
+    for (Version marker : versionMarkers) {
+      Column column = new Column(marker.family(), Objects.toString(marker.qualifier(), ""));
+      visitor.visit(column, marker.stamp(), ExistingRow.Kind.VERSION_MARKER);
     }
   }
 

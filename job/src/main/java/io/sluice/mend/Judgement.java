@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.sluice.change.Cells;
 import io.sluice.change.Change;
 import io.sluice.change.Effect;
+import io.sluice.change.Hashes;
 import io.sluice.change.Row;
 import io.sluice.config.Input;
 import io.sluice.config.LayoutSpec;
@@ -13,6 +14,7 @@ import io.sluice.config.StampKind;
 import io.sluice.config.TableSpec;
 import io.sluice.mend.Mend.Outcome;
 import io.sluice.mend.Wanted.Basis;
+import io.sluice.version.ExternalWrite;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -361,6 +363,34 @@ final class Judgement {
     // Commit times only rise, but a version may lag behind a marker for as long as it likes.
     boolean hides = table.stamps() != StampKind.LOG_ORDER || lifted > clock.millis();
     return new Mend(
-        Outcome.WRITE, columns, rewrite.put(), rewrite.covered(), hides ? Math.max(0, lifted) : 0);
+        Outcome.WRITE,
+        columns,
+        rewrite.put(),
+        rewrite.covered(),
+        hides ? Math.max(0, lifted) : 0,
+        describe(table, change, basis, rewrite.put(), lifted > stamp));
+  }
+
+  /** Returns what the job is to learn of the put that writes a change. */
+  static ExternalWrite describe(
+      TableSpec table, Change change, Basis basis, Put put, boolean lifted) {
+    long timestamp = 0;
+    List<String> columns = new ArrayList<>();
+    for (Cell cell : put.getFamilyCellMap().values().stream().flatMap(List::stream).toList()) {
+      // A marker for one timestamp is at another writer's cell.
+      timestamp =
+          cell.getType() == Cell.Type.Delete ? timestamp : Math.max(timestamp, cell.getTimestamp());
+    }
+    change
+        .cells()
+        .forEach(
+            (bytes, name, length, value, valueLength) -> {
+              if (valueLength >= 0) {
+                columns.add(new String(bytes, name, length, UTF_8));
+              }
+            });
+    long input = Hashes.of(table.inputs().get(change.input()).name());
+    return new ExternalWrite(
+        put.getRow(), input, timestamp, change.isDelete(), lifted, basis == Basis.CURRENT, columns);
   }
 }

@@ -1,5 +1,6 @@
 package io.sluice.mend;
 
+import io.sluice.version.ExternalWrite;
 import java.util.List;
 import org.apache.hadoop.hbase.client.Put;
 import org.jspecify.annotations.Nullable;
@@ -12,9 +13,15 @@ import org.jspecify.annotations.Nullable;
  * @param covered whether another writer's cell or marker is among the causes
  * @param hidesUpTo if the write had to go above a marker, and later changes may have lower stamps:
  *     the stamp up to which they will not show. Else 0
+ * @param write what the job is to learn of the put
  */
 public record Mend(
-    Outcome outcome, List<String> columns, @Nullable Put put, boolean covered, long hidesUpTo) {
+    Outcome outcome,
+    List<String> columns,
+    @Nullable Put put,
+    boolean covered,
+    long hidesUpTo,
+    @Nullable ExternalWrite write) {
   /** Whether the row is written, or why not. */
   public enum Outcome {
     WRITE,
@@ -33,6 +40,6 @@ public record Mend(
   }
 
   static Mend none(Outcome outcome, List<String> columns) {
-    return new Mend(outcome, columns, null, false, 0);
+    return new Mend(outcome, columns, null, false, 0, null);
   }
 }

@@ -1,9 +1,12 @@
 package io.sluice.mend;
 
 import io.sluice.change.DeclaredColumn;
+import io.sluice.config.HBaseSpec;
 import io.sluice.config.LayoutSpec;
 import io.sluice.config.TableSpec;
 import io.sluice.hbase.Cluster;
+import io.sluice.hbase.ExternalWriteLog;
+import io.sluice.hbase.TableStarts;
 import io.sluice.mend.Mend.Outcome;
 import java.time.Clock;
 import java.util.ArrayList;
@@ -18,20 +21,27 @@ import org.apache.hadoop.hbase.client.CheckAndMutate;
 import org.apache.hadoop.hbase.client.CheckAndMutateResult;
 import org.apache.hadoop.hbase.client.Put;
 import org.apache.hadoop.hbase.client.Result;
-import org.apache.hadoop.hbase.client.Scan;
 
 /** Reads, judges and writes batches of one table's rows. An instance serves one thread. */
 public final class Mender {
   private final AsyncTable<?> hbase;
   private final TableSpec table;
   private final MendRule rule;
+  private final WriteAnnouncer announcer;
 
   /** A mender of a table that exists, and whose format the caller has checked. */
   public Mender(
-      AsyncConnection connection, TableSpec table, Map<String, List<DeclaredColumn>> declared) {
+      AsyncConnection connection,
+      HBaseSpec spec,
+      TableSpec table,
+      Map<String, List<DeclaredColumn>> declared) {
     this.hbase = connection.getTable(TableName.valueOf(table.hbaseName()));
     this.table = table;
-    this.rule = new MendRule(table, declared, Clock.systemUTC());
+    long cutOver =
+        Cluster.await(TableStarts.read(connection, spec, table), "read " + spec.metaTable())
+            .cutOver();
+    this.rule = new MendRule(table, declared, Clock.systemUTC(), cutOver);
+    this.announcer = new WriteAnnouncer(table, new ExternalWriteLog(connection, spec, table));
   }
 
   public MendRule rule() {
@@ -44,17 +54,7 @@ public final class Mender {
       return List.of();
     }
     List<CompletableFuture<List<Result>>> scans =
-        rowKeys.stream()
-            .map(
-                key ->
-                    new Scan()
-                        .withStartRow(key)
-                        .withStopRow(key, true)
-                        .setRaw(true)
-                        .readAllVersions()
-                        .setOneRowLimit())
-            .map(hbase::scanAll)
-            .toList();
+        rowKeys.stream().map(ExistingRows::rawScan).map(hbase::scanAll).toList();
     return scans.stream()
         .map(scan -> Cluster.await(scan, "read " + hbase.getName()))
         .map(rows -> Held.of(rows.isEmpty() ? List.of() : rows.get(0).listCells()))
@@ -76,6 +76,7 @@ public final class Mender {
     if (writes.isEmpty()) {
       return mends;
     }
+    announcer.announce(mends, judged);
     Iterator<CheckAndMutateResult> results =
         Cluster.await(hbase.checkAndMutateAll(writes), "write " + hbase.getName()).iterator();
     List<Mend> done = new ArrayList<>();

@@ -100,7 +100,10 @@ public final class Publish extends RichFlatMapFunction<Item, Tuple2<byte[], byte
 
   @Override
   public void flatMap(Item item, Collector<Tuple2<byte[], byte[]>> out) {
-    if (item instanceof Change change && change.table() == index) {
+    // Markers that tidy up after a write from outside the job have nothing to publish.
+    if (item instanceof Change change
+        && change.table() == index
+        && change.content().publication() != null) {
       byte[] key = requireNonNull(change.content().publication()).key();
       for (byte[] message : envelopes.of(change)) {
         out.collect(Tuple2.of(key, message));

@@ -11,6 +11,7 @@ import io.sluice.config.TableSpec;
 import io.sluice.flink.ItemType;
 import io.sluice.flink.KeepNewest;
 import io.sluice.flink.StoredKeys;
+import io.sluice.flink.TableAccess;
 import io.sluice.hbase.Layout;
 import io.sluice.mend.SingleTable;
 import io.sluice.source.jdbc.BackfillPart;
@@ -155,7 +156,10 @@ public final class ReloadJob {
       return changes;
     }
     return KeepNewest.of(
-            changes.filter(change -> !change.bypassesState()), table.pipeline(), StoredKeys.NONE)
+            changes.filter(change -> !change.bypassesState()),
+            table.pipeline(),
+            StoredKeys.NONE,
+            TableAccess.NONE)
         .union(changes.filter(Item::bypassesState));
   }
 

@@ -46,7 +46,7 @@ final class WriteAgain extends AbstractStreamOperator<Void>
   @Override
   public void open() {
     connection = table.hbase().connect();
-    mender = new Mender(connection, table.spec(), table.declared());
+    mender = new Mender(connection, table.pipeline().hbase(), table.spec(), table.declared());
     letterTable = new LetterTable(connection, table.pipeline());
     count = Figure.counter(getRuntimeContext());
     changes = new ArrayList<>();

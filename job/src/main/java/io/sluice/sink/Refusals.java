@@ -15,7 +15,7 @@ import org.apache.hadoop.hbase.security.AccessDeniedException;
  * The failures of a write that waiting will not mend. HBase's own {@code DoNotRetryIOException} is
  * no guide: its client throws that when ZooKeeper is slow, or a table is disabled for a moment.
  */
-final class Refusals {
+public final class Refusals {
   private static final String RELOAD =
       " was dropped; create it again, resume the job, and fill it with `sluice reload`.";
   private static final String LETTERS =
@@ -45,6 +45,18 @@ final class Refusals {
                             table,
                             Cluster.cause(failure),
                             known.getValue().formatted(holdsLetters ? LETTERS : RELOAD)),
+                    failure));
+  }
+
+  /** Returns the same for a read of a table, which may be one of Sluice's own. */
+  public static Optional<Refusal> ofRead(TableName table, boolean isOwn, Throwable failure) {
+    return of(table, isOwn, failure)
+        .map(
+            refusal ->
+                new Refusal(
+                    String.valueOf(refusal.getMessage())
+                        .replace("writes to", "reads of")
+                        .replace("right to write", "right to read and write"),
                     failure));
   }
 }

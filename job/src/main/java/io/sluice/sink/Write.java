@@ -119,7 +119,9 @@ final class Write {
   private static boolean hides(Change change, Change other) {
     // A marker above its change's stamp, or one for a named column, may reach where the other does
     // not.
-    if (change.stamp() < other.stamp() || other.content().clearedAt() > 0) {
+    if (change.stamp() < other.stamp()
+        || other.content().clearedAt() > 0
+        || !other.content().foreign().isEmpty()) {
       return false;
     }
     boolean newer = change.stamp() > other.stamp();

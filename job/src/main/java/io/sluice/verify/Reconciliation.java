@@ -148,7 +148,7 @@ record Reconciliation(
   }
 
   private Mender mender() {
-    return new Mender(connection, table(), declared);
+    return new Mender(connection, pipeline.hbase(), table(), declared);
   }
 
   private RepairPublisher publisher() {

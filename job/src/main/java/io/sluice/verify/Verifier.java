@@ -100,7 +100,7 @@ public final class Verifier {
               scratch,
               progress,
               new TableFindings(table.name())),
-          new Mender(connection, table, opened.declared()));
+          new Mender(connection, pipeline.hbase(), table, opened.declared()));
     } catch (IOException e) {
       throw Scratch.failed(e);
     } catch (InterruptedException e) {

@@ -1,0 +1,129 @@
+package io.sluice.flink;
+
+import io.sluice.version.ExternalWrite;
+import io.sluice.version.ExternalWrites;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.commons.lang3.function.FailableConsumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One subtask's place in one table's log of external writes. Only the task's thread calls it. */
+final class ExternalWriteFollower {
+  private static final Logger LOG = LoggerFactory.getLogger(ExternalWriteFollower.class);
+  private static final int ENTRIES_AT_ONCE = 200;
+  private static final int MOST_MISSING = 1000;
+
+  /** A writer that has not stored its entry by then has failed, and has written nothing. */
+  private static final Duration LONGEST_APPEND = Duration.ofMinutes(10);
+
+  private final TableAccess access;
+  private final int table;
+
+  /** The numbers below {@link #next} that had no entry, with when that was first seen. */
+  private final NavigableMap<Long, Long> missing = new TreeMap<>();
+
+  private long next;
+  private long unknownUpTo;
+  private boolean behind;
+  private boolean warned;
+  private @Nullable CompletableFuture<Poll> poll;
+
+  private record Poll(long last, Map<Long, CompletableFuture<Optional<ExternalWrites>>> entries) {}
+
+  ExternalWriteFollower(TableAccess access, int table, long next, long unknownUpTo) {
+    this.access = access;
+    this.table = table;
+    this.next = next;
+    this.unknownUpTo = unknownUpTo;
+  }
+
+  /** Returns the lowest number that has not been applied. */
+  long position() {
+    return missing.isEmpty() ? next : missing.firstKey();
+  }
+
+  /** Returns until when rows were written of which state has not learnt. */
+  long unknownUpTo() {
+    return unknownUpTo;
+  }
+
+  /** Returns whether the last poll left entries unread. */
+  boolean isBehind() {
+    return behind;
+  }
+
+  /** Starts a poll unless one is under way, and returns it. */
+  CompletableFuture<?> poll() {
+    if (poll == null) {
+      long from = next;
+      List<Long> again = List.copyOf(missing.keySet());
+      poll = access.lastWrite(table).thenCompose(last -> read(again, from, last));
+    }
+    return poll;
+  }
+
+  private CompletableFuture<Poll> read(List<Long> again, long from, long last) {
+    // The log starts again if its table is dropped.
+    long first = last < from - 1 ? 1 : from;
+    Map<Long, CompletableFuture<Optional<ExternalWrites>>> entries = new TreeMap<>();
+    Stream.concat(
+            again.stream(), LongStream.rangeClosed(first, last).limit(ENTRIES_AT_ONCE).boxed())
+        .forEach(number -> entries.put(number, access.writes(table, number)));
+    return CompletableFuture.allOf(entries.values().toArray(CompletableFuture[]::new))
+        .thenApply(done -> new Poll(last, entries));
+  }
+
+  /** Hands out the writes that a finished poll has found, and returns false if that poll failed. */
+  boolean apply(FailableConsumer<ExternalWrite, IOException> each) throws IOException {
+    CompletableFuture<Poll> finished = poll;
+    if (finished == null || !finished.isDone()) {
+      return true;
+    }
+    poll = null;
+    Poll found;
+    try {
+      found = finished.join();
+    } catch (CompletionException refused) {
+      if (!warned) {
+        LOG.warn(
+            "The job cannot learn of replays, reloads and repairs. {}",
+            ExceptionUtils.getRootCauseMessage(refused));
+      }
+      warned = true;
+      return false;
+    }
+    long now = System.currentTimeMillis();
+    next = found.last() < next - 1 ? 1 : next;
+    for (var entry : found.entries().entrySet()) {
+      long number = entry.getKey();
+      next = number <= found.last() ? Math.max(next, number + 1) : next;
+      ExternalWrites writes = entry.getValue().join().orElse(null);
+      if (writes != null) {
+        missing.remove(number);
+        unknownUpTo = Math.max(unknownUpTo, writes.unlistedUpTo());
+        for (ExternalWrite write : writes.writes()) {
+          each.accept(write);
+        }
+      } else if (now - missing.computeIfAbsent(number, unused -> now) > LONGEST_APPEND.toMillis()
+          || missing.size() > MOST_MISSING) {
+        // It may also have expired, and then its rows have to be read.
+        missing.remove(number);
+        unknownUpTo = Math.max(unknownUpTo, now);
+      }
+    }
+    behind = next <= found.last();
+    return true;
+  }
+}

@@ -1,0 +1,77 @@
+package io.sluice.mend;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sluice.change.CellVersion;
+import io.sluice.change.Row;
+import io.sluice.config.LayoutSpec;
+import io.sluice.config.TableSpec;
+import io.sluice.udf.PackedRow;
+import io.sluice.version.ExistingRow;
+import io.sluice.version.ExistingRow.Kind;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.hadoop.hbase.Cell;
+import org.apache.hadoop.hbase.client.Scan;
+
+/** Turns a row's raw cells into what the version rules need to know of it. */
+public final class ExistingRows {
+  private ExistingRows() {}
+
+  /** Returns the read of one row with its markers, which only a scan can do. */
+  public static Scan rawScan(byte[] rowKey) {
+    return new Scan()
+        .withStartRow(rowKey)
+        .withStopRow(rowKey, true)
+        .setRaw(true)
+        .readAllVersions()
+        .setOneRowLimit();
+  }
+
+  public static ExistingRow of(TableSpec table, List<Cell> raw) {
+    return of(table, Held.of(raw));
+  }
+
+  static ExistingRow of(TableSpec table, Held held) {
+    LayoutSpec layout = table.layout();
+    List<String> families = layout.dataFamilies();
+    Map<String, byte[]> values = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    List<ExistingRow.Version> versions = new ArrayList<>();
+    held.forEach(
+        (column, timestamp, kind) -> {
+          if (families.contains(column.family())) {
+            CellVersion cell = new CellVersion(column.family(), column.qualifier(), timestamp);
+            versions.add(new ExistingRow.Version(cell, column.name(layout), kind));
+            if (kind == Kind.VALUE) {
+              values.put(column.name(layout), requireNonNull(held.value(column)));
+            }
+          }
+        });
+    PackedRow packed = layout.packed() ? Differences.unpack(values.get(PackedRow.QUALIFIER)) : null;
+    if (packed != null) {
+      values.clear();
+      packed.columns().keySet().forEach(name -> values.put(name, packed.bytes(name)));
+    }
+    Trace trace = Trace.of(table, held);
+    return new ExistingRow(
+        layout.hasOrigin() ? trace.stamp() : Held.NEVER,
+        trace.origin(),
+        millis(trace.time()),
+        held.familyMarker(LayoutSpec.META_FAMILY),
+        held.columnMarker(Column.named(layout.family(), Row.UNNAMED)),
+        values,
+        versions);
+  }
+
+  private static long millis(String time) {
+    try {
+      return time.isEmpty() ? Held.NEVER : Instant.parse(time).toEpochMilli();
+    } catch (DateTimeException | ArithmeticException damaged) {
+      return Held.NEVER;
+    }
+  }
+}

@@ -1,0 +1,99 @@
+package io.sluice.mend;
+
+import io.sluice.change.Hashes;
+import io.sluice.change.Refusal;
+import io.sluice.config.TableSpec;
+import io.sluice.hbase.ExternalWriteLog;
+import io.sluice.version.ExternalWrite;
+import io.sluice.version.ExternalWrites;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Tells the job of writes before they are made. An instance serves one thread. */
+final class WriteAnnouncer {
+  /** Past this many, the writes that a read of the row would reveal are no longer listed. */
+  private static final int MOST_PLAIN_WRITES = 10_000;
+
+  private static final int BYTES_PER_ENTRY = 1 << 20;
+  private static final long UNLISTED_FOR = Duration.ofMinutes(10).toMillis();
+
+  /** Twice the pause between the job's polls. */
+  private static final long JOB_LEARNS_MILLIS = 1000;
+
+  private final TableSpec table;
+  private final ExternalWriteLog log;
+  private long plainWrites;
+  private long unlistedUpTo;
+
+  WriteAnnouncer(TableSpec table, ExternalWriteLog log) {
+    this.table = table;
+    this.log = log;
+  }
+
+  /** Records the writes among some decisions, given the rows that they were made for. */
+  void announce(List<Mend> mends, List<Held> rows) {
+    if (table.mode() == TableSpec.Mode.HISTORY) {
+      return;
+    }
+    List<ExternalWrite> listed = new ArrayList<>();
+    boolean lifted = false;
+    long bytes = 0;
+    for (int i = 0; i < mends.size(); i++) {
+      ExternalWrite write = mends.get(i).write();
+      if (write == null) {
+        continue;
+      }
+      if (isPlain(write, rows.get(i)) && ++plainWrites > MOST_PLAIN_WRITES) {
+        announceUnlisted();
+        continue;
+      }
+      listed.add(write);
+      lifted |= write.lifted();
+      bytes += write.rowKey().length + write.columns().stream().mapToInt(String::length).sum();
+      if (bytes > BYTES_PER_ENTRY) {
+        log.append(new ExternalWrites(listed, 0));
+        listed = new ArrayList<>();
+        bytes = 0;
+      }
+    }
+    if (!listed.isEmpty()) {
+      log.append(new ExternalWrites(listed, 0));
+    }
+    if (lifted) {
+      // Until the job knows, it would write the key's next change below this one.
+      awaitJob();
+    }
+  }
+
+  /**
+   * Returns whether a write fills an absent row or corrects one in place, and names do not count.
+   */
+  private boolean isPlain(ExternalWrite write, Held row) {
+    boolean needsNames =
+        table.layout().shared()
+            || (table.mode() == TableSpec.Mode.PATCH
+                && write.input() != Hashes.of(table.inputs().get(0).name()));
+    Trace trace = Trace.of(table, row);
+    boolean absent = !trace.exists() && trace.deletedAt() < 0;
+    boolean inPlace = !write.repair() && !write.deletes() && trace.stamp() == write.timestamp();
+    return !needsNames && !write.lifted() && (absent || inPlace);
+  }
+
+  private void announceUnlisted() {
+    long now = System.currentTimeMillis();
+    if (now > unlistedUpTo - UNLISTED_FOR / 2) {
+      unlistedUpTo = now + UNLISTED_FOR;
+      log.append(new ExternalWrites(List.of(), unlistedUpTo));
+    }
+  }
+
+  private static void awaitJob() {
+    try {
+      Thread.sleep(JOB_LEARNS_MILLIS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new Refusal("interrupted before a write", e);
+    }
+  }
+}

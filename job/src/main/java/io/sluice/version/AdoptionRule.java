@@ -1,0 +1,201 @@
+package io.sluice.version;
+
+import io.sluice.change.CellVersion;
+import io.sluice.change.Cells;
+import io.sluice.change.Change;
+import io.sluice.change.Effect;
+import io.sluice.change.Hashes;
+import io.sluice.config.Input;
+import io.sluice.config.KafkaSpec;
+import io.sluice.config.StampKind;
+import io.sluice.config.TableSpec;
+import io.sluice.version.ExistingRow.Kind;
+import io.sluice.version.ExistingRow.Version;
+import java.nio.charset.StandardCharsets;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * Orders a change against what the old writer of an adopted table left in its row. Those cells have
+ * the time at which they were written, which says little of their age.
+ */
+public final class AdoptionRule {
+  /** State's entry for the old writer: the stamp from which changes are newer than its row. */
+  private static final long OLD_WRITER = Hashes.of("old writer");
+
+  /** The same where its row had a version, so that all lower stamps are known to be older. */
+  private static final long OLD_VERSION = Hashes.of("old writer's version");
+
+  private final TableSpec table;
+  private final long cutOver;
+  private final boolean patch;
+
+  /** How a change compares with the old writer's row. */
+  public enum Order {
+    NEWER,
+    OLDER,
+    /** It was sent before the old writer wrote the row, and no version tells them apart. */
+    UNKNOWN
+  }
+
+  public AdoptionRule(TableSpec table, long cutOver) {
+    this.table = table;
+    this.cutOver = table.layout().adopt() ? cutOver : 0;
+    this.patch = table.mode() == TableSpec.Mode.PATCH;
+  }
+
+  /** Returns whether the old writer's cells may be in the way of a stamp. */
+  public boolean mayCover(long stamp) {
+    return cutOver > 0 && stamp <= cutOver;
+  }
+
+  /**
+   * Returns the old writer's cells and markers that would hide a part of a write, or outlive it.
+   */
+  public List<Version> inTheWay(Change write, ExistingRow row, KeyVersions state) {
+    boolean wholeRow =
+        !table.layout().shared()
+            && write.effect() != Effect.MERGE
+            && write.effect() != Effect.CLEAR;
+    Set<String> named = new HashSet<>();
+    Set<String> set = new HashSet<>();
+    write
+        .cells()
+        .forEach(
+            (bytes, name, nameLength, value, length) -> {
+              String column = new String(bytes, name, nameLength, StandardCharsets.UTF_8);
+              if (length != Cells.KEPT) {
+                named.add(column);
+              }
+              if (length >= 0) {
+                set.add(column);
+              }
+            });
+    return row.versions().stream()
+        .filter(version -> version.timestamp() >= write.stamp() && isForeign(version, row, state))
+        .filter(
+            version ->
+                switch (version.kind()) {
+                  case VALUE -> wholeRow || named.contains(version.column());
+                  case COLUMN_MARKER -> set.contains(version.column());
+                  case FAMILY_MARKER -> !set.isEmpty();
+                  case VERSION_MARKER -> false;
+                })
+        .toList();
+  }
+
+  private boolean isForeign(Version version, ExistingRow row, KeyVersions state) {
+    long timestamp = version.timestamp();
+    if (timestamp > cutOver) {
+      return false;
+    }
+    LogEntry winner = state.winner();
+    long written =
+        winner != null && (patch || takenFrom(state) > 0)
+            ? Math.max(winner.stamp(), state.floor())
+            : -1;
+    if (timestamp > Math.max(written, Math.max(row.stamp(), row.erasedAt()))) {
+      return true;
+    }
+    // A patch leaves the old writer's other columns below its own timestamp.
+    return patch
+        && timestamp != row.stamp()
+        && timestamp != row.erasedAt()
+        && timestamp != state.floor()
+        && state.logs().stream().noneMatch(entry -> entry.stamp() == timestamp)
+        && state.inputs().stream()
+            .noneMatch(
+                input ->
+                    input.clearedAt() == timestamp
+                        || (version.kind() != Kind.FAMILY_MARKER
+                            && input.columns().contains(version.column())));
+  }
+
+  /** Compares a change with the cells that are in its way, of which there is at least one. */
+  Order order(Change change, ExistingRow row, List<Version> inTheWay, KeyVersions state) {
+    long takenFrom = takenFrom(state);
+    if (takenFrom > 0 && (!patch || change.stamp() >= takenFrom)) {
+      return Order.NEWER;
+    }
+    // The job goes on to read all that follows, and most sources begin where the old writer ended.
+    boolean unseen =
+        !(table.inputs().get(change.input()).source() instanceof KafkaSpec topics)
+            || topics.start() != KafkaSpec.Position.EARLIEST;
+    if (takenFrom > 0 && state.ofInput(OLD_VERSION).clearedAt() > 0) {
+      return Order.OLDER;
+    }
+    Order order = takenFrom == 0 ? order(change, row, inTheWay) : byTime(change, inTheWay);
+    return order == Order.UNKNOWN && unseen ? Order.NEWER : order;
+  }
+
+  /** Compares them by what the change and the row alone show. */
+  public Order order(Change change, ExistingRow row, List<Version> inTheWay) {
+    Input input = table.inputs().get(change.input());
+    Instant version =
+        table.stamps() == StampKind.TIME_VERSION ? row.timeVersion(table, input) : null;
+    if (version != null && version.toEpochMilli() != change.stamp()) {
+      return version.toEpochMilli() < change.stamp() ? Order.NEWER : Order.OLDER;
+    }
+    // The old writer got as far as the message that it stored, so the later ones are newer.
+    boolean isStored = row.shows(table, change) || (version != null && change.isDelete());
+    return isStored ? Order.NEWER : byTime(change, inTheWay);
+  }
+
+  private static Order byTime(Change change, List<Version> inTheWay) {
+    return inTheWay.stream().allMatch(cell -> cell.timestamp() < change.time())
+        ? Order.NEWER
+        : Order.UNKNOWN;
+  }
+
+  /** Returns a key's state after a change that is newer than the old writer's row. */
+  KeyVersions takenOver(Change change, ExistingRow row, KeyVersions state) {
+    if (takenFrom(state) > 0) {
+      return state;
+    }
+    Instant version =
+        table.stamps() == StampKind.TIME_VERSION
+            ? row.timeVersion(table, table.inputs().get(change.input()))
+            : null;
+    long from = Math.min(change.stamp(), version == null ? cutOver : version.toEpochMilli() + 1);
+    return state.with(
+        new InputEntry(version == null ? OLD_WRITER : OLD_VERSION, Math.max(1, from), Set.of()));
+  }
+
+  private static long takenFrom(KeyVersions state) {
+    return Math.max(state.ofInput(OLD_WRITER).clearedAt(), state.ofInput(OLD_VERSION).clearedAt());
+  }
+
+  /**
+   * Returns a write that shows whole. It removes each cell in its way by a marker for that
+   * timestamp alone, which hides nothing later, and goes above the markers, as nothing can go
+   * below.
+   *
+   * @param lowest the lowest timestamp that it may get
+   */
+  public static Change over(Change write, ExistingRow row, List<Version> inTheWay, long lowest) {
+    long timestamp = Math.max(Math.max(write.stamp(), lowest), highestMarker(inTheWay) + 1);
+    // A marker for one timestamp, also one that is still on its way, hides a later put there too.
+    Set<Long> taken =
+        row.versions().stream()
+            .filter(version -> version.kind() == Kind.VERSION_MARKER || inTheWay.contains(version))
+            .map(Version::timestamp)
+            .collect(Collectors.toSet());
+    while (taken.contains(timestamp)) {
+      timestamp++;
+    }
+    List<CellVersion> removed =
+        inTheWay.stream().filter(cell -> cell.kind() == Kind.VALUE).map(Version::cell).toList();
+    return write.stamped(timestamp).removing(removed);
+  }
+
+  static long highestMarker(List<Version> versions) {
+    return versions.stream()
+        .filter(version -> version.kind() != Kind.VALUE)
+        .mapToLong(Version::timestamp)
+        .max()
+        .orElse(-1);
+  }
+}

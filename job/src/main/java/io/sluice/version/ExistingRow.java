@@ -1,0 +1,126 @@
+package io.sluice.version;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.sluice.change.CellVersion;
+import io.sluice.change.Cells;
+import io.sluice.change.Change;
+import io.sluice.config.Input;
+import io.sluice.config.TableSpec;
+import io.sluice.config.VersionSpec;
+import io.sluice.udf.PackedRow;
+import io.sluice.udf.Times;
+import java.nio.ByteBuffer;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What HBase has of one row, with its delete markers. A timestamp is negative if there is none.
+ *
+ * @param stamp the timestamp of Sluice's metadata or packed cell
+ * @param origin that of Sluice's last change; empty if none is stored
+ * @param time that change's commit or record time
+ * @param erasedAt the highest marker of the metadata, which only Sluice's deletes leave
+ * @param deletedByTopicAt the highest marker by which a topic's delete is known
+ * @param values the columns that a reader sees, with a packed cell unpacked
+ * @param versions the cells and markers of the families that hold columns
+ */
+public record ExistingRow(
+    long stamp,
+    String origin,
+    long time,
+    long erasedAt,
+    long deletedByTopicAt,
+    Map<String, byte[]> values,
+    List<Version> versions) {
+
+  /** What a version is. */
+  public enum Kind {
+    /** A value that no marker hides. */
+    VALUE,
+    COLUMN_MARKER,
+    FAMILY_MARKER,
+    /** A marker that hides its own timestamp alone. */
+    VERSION_MARKER
+  }
+
+  /** A cell or marker, with the name of its column in the pipeline file. */
+  public record Version(CellVersion cell, String column, Kind kind) {
+    long timestamp() {
+      return cell.timestamp();
+    }
+  }
+
+  /** Returns whether a row would show the same values after a change as it does now. */
+  boolean shows(TableSpec table, Change change) {
+    if (change.isDelete()) {
+      return false;
+    }
+    Map<String, byte[]> sent = new HashMap<>();
+    boolean[] same = {true};
+    change
+        .cells()
+        .forEach(
+            (bytes, name, nameLength, value, length) -> {
+              String column = new String(bytes, name, nameLength, UTF_8);
+              if (length >= 0) {
+                sent.put(column, Arrays.copyOfRange(bytes, value, value + length));
+              } else if (length != Cells.KEPT) {
+                same[0] &= !values.containsKey(column);
+              }
+            });
+    byte[] cell = table.layout().packed() ? sent.remove(PackedRow.QUALIFIER) : null;
+    if (cell != null) {
+      PackedRow packed = PackedRow.decode(cell);
+      packed.columns().keySet().forEach(column -> sent.put(column, packed.bytes(column)));
+    }
+    return same[0]
+        && sent.entrySet().stream()
+            .allMatch(column -> Arrays.equals(column.getValue(), values.get(column.getKey())));
+  }
+
+  /** Returns the time in its version column, as an input would mean it; null if it has none. */
+  @Nullable Instant timeVersion(TableSpec table, Input input) {
+    VersionSpec version = table.version();
+    byte[] value = version == null ? null : values.get(version.column());
+    if (value == null || version == null || version.type() != VersionSpec.Type.TIME) {
+      return null;
+    }
+    boolean binary = value.length == Long.BYTES && value[0] < ' ';
+    String text =
+        binary ? Long.toString(ByteBuffer.wrap(value).getLong()) : new String(value, UTF_8);
+    try {
+      return Times.parse(text, input.source().timeZone());
+    } catch (DateTimeException notATime) {
+      return null;
+    }
+  }
+
+  /**
+   * Returns a positive number if a change comes after the row's in one log, a negative one if it
+   * comes before, and nothing if their origins do not tell.
+   */
+  OptionalInt orderInLog(Change change) {
+    String other = new String(change.origin(), UTF_8);
+    int at = origin.lastIndexOf('@') + 1;
+    if (at == 0 || !other.startsWith(origin.substring(0, at)) || isRead(origin) || isRead(other)) {
+      return OptionalInt.empty();
+    }
+    // An offset has no leading zeros, and an LSN has a fixed width.
+    int byLength = Integer.compare(other.length(), origin.length());
+    return OptionalInt.of(byLength != 0 ? byLength : other.compareTo(origin));
+  }
+
+  /** A row that was read from its table has no place in the log. */
+  private static boolean isRead(String origin) {
+    return origin.contains("@snapshot:")
+        || origin.contains("@repair:")
+        || origin.endsWith("@backfill");
+  }
+}

@@ -1,0 +1,297 @@
+package io.sluice.version;
+
+import io.sluice.change.Change;
+import io.sluice.change.Claim;
+import io.sluice.change.Count;
+import io.sluice.change.Counters;
+import io.sluice.change.Effect;
+import io.sluice.change.Hashes;
+import io.sluice.change.Item;
+import io.sluice.change.Op;
+import io.sluice.config.Input;
+import io.sluice.config.StampKind;
+import io.sluice.config.TableSpec;
+import io.sluice.version.ExistingRow.Kind;
+import io.sluice.version.ExistingRow.Version;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Judges a change against its stored row, where state may not know that row: in an adopted table,
+ * after a start without state, and after a write from outside the job.
+ */
+public final class ExistingRowRule {
+  /** How far a stamp may be ahead of the clock of the process that wrote it. */
+  public static final Duration CLOCK_SKEW = Duration.ofMinutes(10);
+
+  /** State's entry for the stored row: the stamp up to which a change must read it. */
+  private static final long STORED_ROW = Hashes.of("stored row");
+
+  /** A transaction may show a little after its commit time. */
+  private static final long COMMIT_DELAY = Duration.ofSeconds(10).toMillis();
+
+  private final TableSpec table;
+  private final JobAttempt attempt;
+  private final MarkerPolicy markers;
+  private final AdoptionRule adoption;
+  private final Counters.Tally tally;
+  private final boolean latest;
+  private final boolean integers;
+  private long unknownUpTo;
+
+  /** The version rules that judge a change by state alone. */
+  @FunctionalInterface
+  public interface Rules {
+    KeyVersions judge(Change change, KeyVersions state, Consumer<Item> out);
+  }
+
+  public ExistingRowRule(TableSpec table, Counters counters, JobAttempt attempt, PriorRows prior) {
+    this.table = table;
+    this.attempt = attempt;
+    this.markers = new MarkerPolicy(table, attempt);
+    this.adoption = new AdoptionRule(table, prior.cutOver());
+    this.tally = counters.of(table.name());
+    this.latest = table.mode() == TableSpec.Mode.LATEST;
+    this.integers = table.stamps() == StampKind.INTEGER_VERSION;
+    this.unknownUpTo = prior.unknownUpTo();
+  }
+
+  /** Notes that rows which state does not know were written until a time. */
+  public void unknownUpTo(long time) {
+    unknownUpTo = Math.max(unknownUpTo, time);
+  }
+
+  /** Returns a key's state, in which each change up to a stamp reads the row first. */
+  static KeyVersions readingUpTo(KeyVersions state, long stamp) {
+    return state.with(state.ofInput(STORED_ROW).with(Set.of(), stamp));
+  }
+
+  /** Returns whether the row must be read before a change is judged. */
+  public boolean needsRow(Change change, KeyVersions state) {
+    return table.mode() != TableSpec.Mode.HISTORY
+        && (adoption.mayCover(change.stamp())
+            || mayBeUnknown(change, state)
+            || (attempt.followsAnother() && markers.mayOmit(state) && !markers.isCurrent(state)));
+  }
+
+  private boolean mayBeUnknown(Change change, KeyVersions state) {
+    // A tombstone has no stamp of its own, and must pass a row that was replayed a moment ago.
+    if (change.stamp() == Claim.FOLLOWS_LOG) {
+      return true;
+    }
+    if (!state.inputs().isEmpty() && change.stamp() <= state.ofInput(STORED_ROW).clearedAt()) {
+      return true;
+    }
+    if (unknownUpTo == 0 || !state.logs().isEmpty()) {
+      return false;
+    }
+    // One server's clock stamps a snapshot above all that came from it before.
+    boolean ordered = table.stamps() == StampKind.LOG_ORDER && onlyCaptured();
+    return integers
+        || table.layout().shared()
+        || change.ifUnordered() != null
+        || (!ordered && change.stamp() <= unknownUpTo + CLOCK_SKEW.toMillis());
+  }
+
+  /**
+   * Passes on what is to be written, and returns the key's new state.
+   *
+   * @param row null unless {@link #needsRow} asked for it
+   */
+  public KeyVersions judge(
+      Change sent, KeyVersions before, @Nullable ExistingRow row, Rules rules, Consumer<Item> out) {
+    if (row == null) {
+      return rules.judge(sent, before, out);
+    }
+    long top = lastWrite(sent, row);
+    KeyVersions state = markers.markingUntil(before, latest || !adoption.mayCover(top) ? top : 0);
+    Change change = sent;
+    boolean unknown = top >= 0 && mayBeUnknown(sent, before);
+    if (unknown) {
+      state = readingUpTo(withStoredColumns(sent, row, state), top);
+      if (sent.stamp() == Claim.FOLLOWS_LOG && row.orderInLog(sent).orElse(0) < 0) {
+        tally.add(Count.STALE);
+        return state;
+      }
+      change = placed(sent, row, top, before);
+    } else if (before.floor() > 0 && adoption.mayCover(sent.stamp())) {
+      // Before a crash, more writes may have gone above the old writer's marker.
+      state = state.withFloor(Math.max(before.floor(), top));
+    }
+    List<Item> items = new ArrayList<>(1);
+    state = rules.judge(change, state, items::add);
+    for (Item item : items) {
+      if (!(item instanceof Change write)) {
+        out.accept(item);
+      } else if (unknown && latest && write.effect() != Effect.CLEAR && write.stamp() < top) {
+        tally.add(Count.STALE);
+        state = markers.markingUntil(state, top);
+      } else {
+        state = overOldWriter(write, row, before, state, out);
+      }
+    }
+    return state;
+  }
+
+  /** Returns the timestamp of Sluice's last write or delete of the row; negative if it has none. */
+  private long lastWrite(Change change, ExistingRow row) {
+    long top = Math.max(row.stamp(), row.erasedAt());
+    if (table.layout().meta() && !table.layout().packed()) {
+      return top;
+    }
+    // Without metadata, the key's own cell is the least likely to be another writer's.
+    String key = table.key().get(0);
+    Set<String> columns = change.cells().names();
+    boolean keyIsStored = row.values().containsKey(key) || columns.contains(key);
+    for (Version version : row.versions()) {
+      boolean counts =
+          switch (version.kind()) {
+            case FAMILY_MARKER -> true;
+            case VERSION_MARKER -> false;
+            case VALUE, COLUMN_MARKER ->
+                keyIsStored && !table.layout().packed()
+                    ? version.column().equalsIgnoreCase(key)
+                    : columns.contains(version.column());
+          };
+      if (counts && !adoption.mayCover(version.timestamp())) {
+        top = Math.max(top, version.timestamp());
+      }
+    }
+    return top;
+  }
+
+  /** In a shared row, the cells at the timestamp of Sluice's metadata are Sluice's. */
+  private KeyVersions withStoredColumns(Change change, ExistingRow row, KeyVersions state) {
+    if (!table.layout().shared() || row.stamp() < 0) {
+      return state;
+    }
+    Set<String> columns =
+        row.versions().stream()
+            .filter(cell -> cell.kind() == Kind.VALUE && cell.timestamp() == row.stamp())
+            .map(Version::column)
+            .collect(Collectors.toSet());
+    Input input = table.inputs().get(change.input());
+    if (!latest && !input.isFeedOf(row.origin())) {
+      return state;
+    }
+    long owner = latest ? SharedRule.ALL_INPUTS : Hashes.of(input.name());
+    return state.with(state.ofInput(owner).with(columns, 0));
+  }
+
+  /** Returns a change with the stamp that it would have if state had seen the row's last change. */
+  private Change placed(Change change, ExistingRow row, long top, KeyVersions state) {
+    if (change.stamp() > top || change.claim().isFixed()) {
+      return change;
+    }
+    boolean captured = table.inputs().get(change.input()).table() != null;
+    if (!(captured ? followsInDatabase(change, row, top) : followsInTopic(change, row, top))) {
+      return change;
+    }
+    boolean same = row.shows(table, change) && state.ofLog(change.claim().log()) == null;
+    return change.stamped(same ? top : top + 1);
+  }
+
+  /** A captured table's snapshot and log are complete, so they follow all that came before them. */
+  private boolean followsInDatabase(Change change, ExistingRow row, long top) {
+    Input input = table.inputs().get(change.input());
+    if (row.values().isEmpty() || (row.stamp() >= 0 && row.stamp() < top)) {
+      boolean returns = change.op() == Op.SNAPSHOT || change.op() == Op.INSERT;
+      return returns
+          && (latest || change.input() == 0)
+          && row.deletedByTopicAt() < top
+          && (integers || change.time() >= top);
+    }
+    if (input.isFeedOf(row.origin())) {
+      return row.orderInLog(change).orElse(0) >= 0 && change.time() >= row.time() - COMMIT_DELAY;
+    }
+    if (row.origin().isEmpty()) {
+      return onlyCaptured() ? latest || table.inputs().size() == 1 : isSameInteger(change, top);
+    }
+    // The row has moved here from another captured table.
+    return latest
+        && change.op() == Op.SNAPSHOT
+        && table.inputs().stream().anyMatch(in -> in.table() != null && in.isFeedOf(row.origin()));
+  }
+
+  private boolean followsInTopic(Change change, ExistingRow row, long top) {
+    OptionalInt order = row.orderInLog(change);
+    boolean exists = !row.values().isEmpty() && (row.stamp() == top || !table.layout().meta());
+    if (change.stamp() == Claim.FOLLOWS_LOG) {
+      return exists && (order.isPresent() || row.origin().isEmpty());
+    }
+    if (!exists || order.orElse(0) < 0) {
+      return false;
+    }
+    if (order.isPresent() && order.getAsInt() == 0) {
+      // A message of several rows may have the key twice, and only one of them is the row.
+      return row.shows(table, change);
+    }
+    if (!change.claim().hasVersion()) {
+      boolean resent = change.claim().commit() != null && change.time() < row.time();
+      return order.isPresent() ? !resent : row.origin().isEmpty() && row.shows(table, change);
+    }
+    // Without an origin, the last of a partition's messages of one version still comes last.
+    boolean sameLog = order.isPresent() || (row.origin().isEmpty() && !table.hasChangeLog());
+    if (integers) {
+      return sameLog && isSameInteger(change, top);
+    }
+    Instant stored = row.timeVersion(table, table.inputs().get(change.input()));
+    return sameLog
+        && stored != null
+        && change.claim().version()
+            >= TimeUnit.NANOSECONDS.convert(Duration.between(Instant.EPOCH, stored));
+  }
+
+  private boolean isSameInteger(Change change, long timestamp) {
+    return integers
+        && change.stamp() / Stamps.STAMPS_PER_VERSION == timestamp / Stamps.STAMPS_PER_VERSION;
+  }
+
+  private boolean onlyCaptured() {
+    return table.inputs().stream().allMatch(input -> input.table() != null);
+  }
+
+  /** Passes on a write unless the old writer's row is newer, and returns the key's new state. */
+  private KeyVersions overOldWriter(
+      Change write, ExistingRow row, KeyVersions before, KeyVersions state, Consumer<Item> out) {
+    if (!adoption.mayCover(write.stamp()) || (latest && write.effect() == Effect.CLEAR)) {
+      out.accept(write);
+      return state;
+    }
+    List<Version> inTheWay = adoption.inTheWay(write, row, before);
+    AdoptionRule.Order order =
+        inTheWay.isEmpty()
+            ? AdoptionRule.Order.NEWER
+            : adoption.order(write, row, inTheWay, before);
+    if (order != AdoptionRule.Order.NEWER) {
+      if (order == AdoptionRule.Order.UNKNOWN) {
+        tally.add(Count.CONFLICTS);
+      }
+      if (latest || write.isDelete()) {
+        tally.add(Count.STALE);
+      } else {
+        // As any late patch does, it fills the columns that the row lacks.
+        out.accept(write);
+      }
+      return markers.markingUntil(state, 0);
+    }
+    // In latest the version rules keep to the floor. Patches above a marker keep their order here.
+    LogEntry newest = before.winner();
+    boolean late = !latest && newest != null && write.stamp() < newest.stamp();
+    long marker = AdoptionRule.highestMarker(inTheWay);
+    long lowest = latest || late ? 0 : Math.max(state.floor(), marker < 0 ? 0 : marker + 1) + 1;
+    Change placed = AdoptionRule.over(write, row, inTheWay, lowest);
+    out.accept(placed);
+    KeyVersions after =
+        latest || !inTheWay.isEmpty() ? adoption.takenOver(write, row, state) : state;
+    return placed.stamp() > write.stamp() && !late ? after.withFloor(placed.stamp()) : after;
+  }
+}

@@ -1,0 +1,159 @@
+package io.sluice.version;
+
+import io.sluice.change.Cells;
+import io.sluice.change.Change;
+import io.sluice.change.Claim;
+import io.sluice.change.Content;
+import io.sluice.change.Count;
+import io.sluice.change.Counters;
+import io.sluice.change.Effect;
+import io.sluice.change.Hashes;
+import io.sluice.change.Item;
+import io.sluice.change.Op;
+import io.sluice.config.TableSpec;
+import io.sluice.version.DatabaseRanking.Ranked;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/**
+ * Tells a key's state of a write from outside the job, and removes what a newer change would have
+ * removed had the job known. Learning of a write twice, or of one that never landed, does no harm.
+ */
+public final class ExternalWriteRule {
+  private final int index;
+  private final TableSpec table;
+  private final LatestRule latest;
+  private final List<Long> inputs;
+  private final Counters.Tally tally;
+
+  /** A rule for the table that has a given place in the pipeline. */
+  public ExternalWriteRule(int index, TableSpec table, Counters counters, JobAttempt attempt) {
+    this.index = index;
+    this.table = table;
+    this.latest = new LatestRule(table, attempt);
+    this.inputs = table.inputs().stream().map(input -> Hashes.of(input.name())).toList();
+    this.tally = counters.of(table.name());
+  }
+
+  /** Passes on the markers that are due, if any, and returns the key's new state. */
+  public KeyVersions learn(ExternalWrite write, KeyVersions before, Consumer<Item> out) {
+    KeyVersions state = ExistingRowRule.readingUpTo(before, write.timestamp());
+    Set<String> obsolete = new LinkedHashSet<>();
+    if (table.mode() == TableSpec.Mode.PATCH) {
+      state = ofPatch(write, state, obsolete);
+    } else {
+      state = ofLatest(write, state, obsolete, out);
+    }
+    // The job leaves out the markers of columns that it takes for absent.
+    MarkerState known = state.markers();
+    Map<String, Long> removed = new HashMap<>(known.removed());
+    for (String column : write.columns()) {
+      Long removedAt = removed.remove(column);
+      if (removedAt != null && removedAt > write.timestamp()) {
+        obsolete.add(column);
+      }
+    }
+    if (!obsolete.isEmpty()) {
+      clear(write, obsolete, write.timestamp(), out);
+    }
+    return withRowsOf(write, state)
+        .with(
+            new MarkerState(
+                known.writes(), known.period(), known.until(), 0, known.omitted(), removed));
+  }
+
+  private KeyVersions ofLatest(
+      ExternalWrite write, KeyVersions before, Set<String> obsolete, Consumer<Item> out) {
+    Ranked winner = latest.winner(before);
+    long written = winner == null ? -1 : Math.max(winner.timestamp(), before.floor());
+    boolean outdated = written > write.timestamp();
+    KeyVersions state = write.lifted() && !outdated ? before.withFloor(write.timestamp()) : before;
+    if (!table.layout().shared()) {
+      if (outdated && state.markers().omitted() && state.markers().columns() != 0) {
+        clear(write, List.of(), written, out);
+      }
+      return state;
+    }
+    InputEntry ours = state.ofInput(SharedRule.ALL_INPUTS);
+    if (write.deletes() && !write.repair()) {
+      obsolete.addAll(ours.columns());
+    } else if (outdated) {
+      write.columns().stream()
+          .filter(name -> !ours.columns().contains(name))
+          .forEach(obsolete::add);
+    }
+    return state.with(ours.with(write.columns(), 0));
+  }
+
+  private KeyVersions ofPatch(ExternalWrite write, KeyVersions state, Set<String> obsolete) {
+    int input = inputs.indexOf(write.input());
+    boolean shared = table.layout().shared();
+    if (input < 0 || (input == 0 && !shared)) {
+      return state;
+    }
+    InputEntry own = state.ofInput(write.input());
+    boolean deletes = write.deletes() && !write.repair();
+    if (deletes && input == 0) {
+      state.inputs().forEach(each -> obsolete.addAll(each.columns()));
+    } else if (shared && state.ofInput(inputs.get(0)).clearedAt() >= write.timestamp()) {
+      obsolete.addAll(write.columns());
+    } else if (deletes || own.clearedAt() >= write.timestamp()) {
+      obsolete.addAll(deletes ? own.columns() : write.columns());
+      // The key and the version come from every input.
+      obsolete.removeIf(name -> table.identity().stream().anyMatch(name::equalsIgnoreCase));
+    }
+    return state.with(own.with(write.columns(), 0));
+  }
+
+  /** Database rows that the write has deleted or replaced must not be written again from state. */
+  private KeyVersions withRowsOf(ExternalWrite write, KeyVersions state) {
+    boolean erases =
+        write.deletes()
+            && (table.mode() == TableSpec.Mode.LATEST || inputs.indexOf(write.input()) == 0);
+    if (!erases && !write.repair()) {
+      return state;
+    }
+    return state.withLogs(
+        state.logs().stream()
+            .map(
+                entry -> {
+                  RowEntry row = entry.row();
+                  if (row == null || entry.deleted() || entry.stamp() > write.timestamp()) {
+                    return entry;
+                  }
+                  return new LogEntry(
+                      entry.log(),
+                      entry.stamp(),
+                      erases,
+                      entry.version(),
+                      entry.digest(),
+                      entry.owner(),
+                      entry.commit(),
+                      row.with(null),
+                      entry.ties());
+                })
+            .toList());
+  }
+
+  /** Writes markers that no source has counted, so it counts them. */
+  private void clear(
+      ExternalWrite write, Collection<String> columns, long timestamp, Consumer<Item> out) {
+    tally.add(Count.RECEIVED);
+    out.accept(
+        new Change(
+            index,
+            Math.max(0, inputs.indexOf(write.input())),
+            write.rowKey(),
+            Op.DELETE,
+            new Content(Effect.CLEAR, InputEntry.removing(columns, Cells.NONE), 0, timestamp),
+            new Claim(0, timestamp, Claim.NO_VERSION, Claim.NO_OWNER, null),
+            -1,
+            new byte[0],
+            null));
+  }
+}

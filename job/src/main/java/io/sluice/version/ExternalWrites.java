@@ -1,0 +1,11 @@
+package io.sluice.version;
+
+import java.util.List;
+
+/**
+ * One entry of a table's log of writes from outside the job.
+ *
+ * @param unlistedUpTo until when rows are also written that no entry lists, in epoch milliseconds;
+ *     0 if none are
+ */
+public record ExternalWrites(List<ExternalWrite> writes, long unlistedUpTo) {}
