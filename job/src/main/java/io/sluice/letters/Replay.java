@@ -122,6 +122,7 @@ public final class Replay {
       letters.forEachBatch(filter, batch -> replay(batch, restorer));
     }
     endDoubts();
+    targets.values().forEach(target -> target.mender().awaitJob());
     return new Result(fates, kept);
   }
 

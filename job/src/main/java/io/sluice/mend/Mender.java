@@ -48,6 +48,13 @@ public final class Mender {
     return rule;
   }
 
+  /**
+   * Waits a moment after the last write, so that the job knows of it when the command has ended.
+   */
+  public void awaitJob() {
+    announcer.awaitJob();
+  }
+
   /** Reads rows with their markers, which only a scan can. */
   public List<Held> read(List<byte[]> rowKeys) {
     if (rowKeys.isEmpty()) {

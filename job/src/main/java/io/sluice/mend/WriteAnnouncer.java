@@ -9,6 +9,7 @@ import io.sluice.version.ExternalWrites;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 
 /** Tells the job of writes before they are made. An instance serves one thread. */
 final class WriteAnnouncer {
@@ -25,6 +26,7 @@ final class WriteAnnouncer {
   private final ExternalWriteLog log;
   private long plainWrites;
   private long unlistedUpTo;
+  private long learntAt = System.nanoTime();
 
   WriteAnnouncer(TableSpec table, ExternalWriteLog log) {
     this.table = table;
@@ -52,13 +54,13 @@ final class WriteAnnouncer {
       lifted |= write.lifted();
       bytes += write.rowKey().length + write.columns().stream().mapToInt(String::length).sum();
       if (bytes > BYTES_PER_ENTRY) {
-        log.append(new ExternalWrites(listed, 0));
+        append(new ExternalWrites(listed, 0));
         listed = new ArrayList<>();
         bytes = 0;
       }
     }
     if (!listed.isEmpty()) {
-      log.append(new ExternalWrites(listed, 0));
+      append(new ExternalWrites(listed, 0));
     }
     if (lifted) {
       // Until the job knows, it would write the key's next change below this one.
@@ -84,16 +86,22 @@ final class WriteAnnouncer {
     long now = System.currentTimeMillis();
     if (now > unlistedUpTo - UNLISTED_FOR / 2) {
       unlistedUpTo = now + UNLISTED_FOR;
-      log.append(new ExternalWrites(List.of(), unlistedUpTo));
+      append(new ExternalWrites(List.of(), unlistedUpTo));
     }
   }
 
-  private static void awaitJob() {
+  private void append(ExternalWrites entry) {
+    log.append(entry);
+    learntAt = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(JOB_LEARNS_MILLIS);
+  }
+
+  /** Waits until a running job has had the time to read the last entry. */
+  void awaitJob() {
     try {
-      Thread.sleep(JOB_LEARNS_MILLIS);
+      TimeUnit.NANOSECONDS.sleep(learntAt - System.nanoTime());
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw new Refusal("interrupted before a write", e);
+      throw new Refusal("interrupted while waiting for the job", e);
     }
   }
 }

@@ -88,6 +88,7 @@ final class WriteAgain extends AbstractStreamOperator<Void>
   @Override
   public void finish() throws InterruptedException {
     flush();
+    mender.awaitJob();
   }
 
   @Override

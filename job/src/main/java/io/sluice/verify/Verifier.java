@@ -150,6 +150,7 @@ public final class Verifier {
       new Review(comparison, new Judge(comparison, mender, options), options.patience())
           .run(suspects);
     }
+    mender.awaitJob();
     compared.add(findings);
   }
 }
