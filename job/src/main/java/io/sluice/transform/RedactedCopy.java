@@ -124,8 +124,8 @@ public final class RedactedCopy {
   }
 
   private static boolean isSame(@Nullable Row a, @Nullable Row b) {
-    return a == null || b == null
-        ? a == null && b == null
+    return (a == null || b == null)
+        ? (a == null && b == null)
         : a.size() == b.size()
             && IntStream.range(0, a.size())
                 .allMatch(i -> Objects.deepEquals(untyped(a.value(i)), b.value(i)));
