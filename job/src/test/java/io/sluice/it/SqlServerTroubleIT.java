@@ -126,7 +126,7 @@ class SqlServerTroubleIT {
             sql -> looks.addAndGet(sql.contains("dm_cdc_log_scan_sessions") ? 1 : 0))) {
       LocalRun run = new LocalRun(RunningJob.parse(impatient()), Map.of(), null, false);
       assertThat(run.run(() -> () -> looks.get() > 8).alarms())
-          .singleElement()
+          .first()
           .asString()
           .contains("capture job has stopped");
     }

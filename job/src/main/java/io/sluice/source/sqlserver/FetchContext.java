@@ -36,6 +36,10 @@ final class FetchContext extends SqlServerSourceFetchTaskContext {
       if (!closed) {
         throw e;
       }
+    } catch (Error e) {
+      // The connector reports only exceptions. After an error its stream would stand still for
+      // good.
+      throw new IllegalStateException("The reader of a captured table failed", e);
     } finally {
       synchronized (this) {
         running = null;
