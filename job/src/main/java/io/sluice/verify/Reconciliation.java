@@ -61,7 +61,9 @@ record Reconciliation(
     Input input =
         table().inputs().stream().filter(it -> it.feed().equals(feed)).findFirst().orElseThrow();
     try (CurrentRows rows = open(input)) {
-      long written = new TableFill(routes(input), mender(), publisher(), host, requested).run(rows);
+      Mender mender = mender();
+      long written = new TableFill(routes(input), mender, publisher(), host, requested).run(rows);
+      mender.awaitJob();
       LOG.info("{}: filled table {} with {} rows.", feed, table().name(), written);
     }
     host.awaitCaptured();
@@ -118,8 +120,10 @@ record Reconciliation(
       if (suspects.size() > 0) {
         host.awaitCommitted();
         new RepairScope(comparison, feeds).select(suspects, sweep, wrong);
-        Judge judge = new Judge(comparison, mender(), REPAIR, publisher()::sendRepairs);
+        Mender mender = mender();
+        Judge judge = new Judge(comparison, mender, REPAIR, publisher()::sendRepairs);
         new Review(comparison, judge, Duration.ZERO).run(wrong);
+        mender.awaitJob();
       }
     }
     report(comparison.findings());

@@ -183,18 +183,26 @@ class ReconcileIT {
   }
 
   @Test
-  void aRowThatMovedToTheArchiveWhileTheJobHadNoStateStays() {
+  void rowsThatMovedToTheArchiveStayAndRepairedRowsTakeLaterChanges() {
     String archive = db.capturedTable("archive", COLUMNS);
     String file = file(entry(name, VERSIONED, "db/dbo." + archive));
     load(file);
     db.run("INSERT INTO %s SELECT * FROM %s WHERE id <= 7", archive, table);
     db.run("DELETE FROM %s WHERE id <= 7", table);
     db.run("DELETE FROM %s WHERE id = 1", archive);
+    db.run("UPDATE %s SET v = 2, s = 'lowered' WHERE id = 8", table);
 
-    load(file);
+    try (RunningJob job = RunningJob.start(file).catchUp()) {
+      assertThat(HBaseRows.all(name)).hasSize(9);
+      assertThat(row(name, "1")).isEmpty();
+      assertThat(row(name, "8")).containsEntry("s", "lowered");
 
-    assertThat(HBaseRows.all(name)).hasSize(9);
-    assertThat(row(name, "1")).isEmpty();
+      db.run("INSERT INTO %s VALUES (1, 5, 'back')", table);
+      db.run("UPDATE %s SET s = 'later' WHERE id = 8", table);
+      job.catchUp();
+    }
+    assertThat(row(name, "1")).containsEntry("s", "back");
+    assertThat(row(name, "8")).containsEntry("s", "later");
   }
 
   @Test

@@ -309,15 +309,15 @@ class SqlServerVersionsIT {
   }
 
   @Test
-  void twoMessagesOfOneVersionBesideADatabaseAreACountedConflict() {
+  void theLaterOfTwoMessagesOfOneVersionWinsBesideADatabase() {
     long conflicts = job.count(orders, Count.CONFLICTS);
     orderEvents.send(
         "{'OrderID':141,'v':'2026-03-01 10:15:30','Status':'FIRST'}",
         "{'OrderID':141,'v':'2026-03-01 10:15:30','Status':'SECOND'}");
     job.catchUp();
 
-    assertThat(row(orders, "141")).containsEntry("Status", "FIRST");
-    assertThat(job.count(orders, Count.CONFLICTS)).isEqualTo(conflicts + 1);
+    assertThat(row(orders, "141")).containsEntry("Status", "SECOND");
+    assertThat(job.count(orders, Count.CONFLICTS)).isEqualTo(conflicts);
   }
 
   @Test
