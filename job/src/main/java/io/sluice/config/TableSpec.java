@@ -57,11 +57,6 @@ public record TableSpec(
     return onTruncate == OnTruncate.DELETE;
   }
 
-  /** Returns whether a row of an input can be kept out of the table, and come in by an update. */
-  public boolean dropsRowsOf(Input input) {
-    return steps.dropsRows() || input.steps().dropsRows();
-  }
-
   /** Returns how far a time may be ahead of its record's time, or of the clock. */
   public Duration maxAhead() {
     return version == null ? VersionSpec.DEFAULT_MAX_AHEAD : version.maxAhead();

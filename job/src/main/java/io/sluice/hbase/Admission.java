@@ -50,9 +50,7 @@ record Admission(AsyncConnection connection, MetaTable meta, boolean resuming) {
       new StampSettings(connection, meta, table).check();
     }
     if (standing == Standing.FOREIGN) {
-      LOG.warn(
-          "Adopting {}. A change whose stamp is older than a cell that is already there will not show.",
-          table.name());
+      LOG.info("Adopting {}. Its former writer must stay stopped.", table.name());
     }
     return !format.equals(TableFormat.of(table));
   }

@@ -289,8 +289,8 @@ public final class HBaseCheck {
 
   /** Words the limit of {@code adopt}; {@code what} follows the table's name. */
   public static String adopted(TableSpec table, String what) {
-    return ("table %s %s that Sluice did not write. A change that is older than such a cell counts"
-            + " as written, and does not show. For a database's rows, once the job has caught up,"
+    return ("table %s %s that Sluice did not write. A change replaces the cells from before the cut-over,"
+            + " and does not show under one that was written since. Stop the other writer first. For a database's rows, once the job has caught up,"
             + " run: sluice verify FILE --repair --table %s")
         .formatted(table.name(), what, table.name());
   }

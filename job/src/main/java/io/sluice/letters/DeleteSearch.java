@@ -14,6 +14,7 @@ import io.sluice.mend.SingleTable;
 import io.sluice.source.kafka.Reread;
 import io.sluice.version.KeyVersions;
 import io.sluice.version.Referee;
+import io.sluice.version.SourceRows;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
@@ -146,7 +147,11 @@ final class DeleteSearch {
               && delete.claim().hasVersion()
               && (change.claim().version() != delete.claim().version()
                   || table.spec().hasChangeLog());
-      if (byVersion || !LogOrder.log(own).equals(LogOrder.log(other)) || isResent(change, delete)) {
+      if (SourceRows.areDifferentRows(change.claim().source(), delete.claim().source())) {
+        afterADelete.add(doubt);
+      } else if (byVersion
+          || !LogOrder.log(own).equals(LogOrder.log(other))
+          || isResent(change, delete)) {
         // Had the row come back after a delete without a version, its change log would have written
         // it.
         boolean outranksAnyBackfill =
@@ -171,7 +176,7 @@ final class DeleteSearch {
     Referee referee = table.referee();
     List<Item> written = new ArrayList<>();
     referee.judge(delete, referee.judge(change, KeyVersions.NONE, item -> {}), written::add);
-    return !written.isEmpty();
+    return written.stream().anyMatch(item -> item instanceof Change write && write.isDelete());
   }
 
   private static boolean isResent(Change change, Change delete) {

@@ -62,6 +62,9 @@ final class LatestFold implements Fold {
     } else if (row.exists() && row.isBackfilled(table)) {
       // The file may drop it now, or fail on it, or the database may have lost it.
       count.accept(Figure.LEFT);
+    } else if (row.exists() && row.origin().isEmpty() && reach.coversAllOf(table)) {
+      // No message makes it now, and without an origin nothing shows that one ever did.
+      count.accept(Figure.LEFT);
     }
   }
 

@@ -122,6 +122,8 @@ final class PatchFold implements Fold {
         return;
       }
       count.accept(Figure.LEFT);
+    } else if (reach.coversAllOf(table) && hasCellOfNoChange()) {
+      count.accept(Figure.LEFT);
     }
     if (erase != null) {
       writes.accept(erase);
@@ -143,6 +145,19 @@ final class PatchFold implements Fold {
         .map(part -> part.getKey().with(part.getKey().effect(), part.getValue().build(), 0))
         .sorted(Comparator.comparingLong(Change::stamp).reversed())
         .forEach(writes);
+  }
+
+  /** Returns whether a cell will stay that no change makes now, as when its message is dropped. */
+  private boolean hasCellOfNoChange() {
+    for (int i = 0; i < row.columns().length; i++) {
+      Setting known = newest.get(row.columns()[i]);
+      long replaced =
+          Math.max(known == null ? -1 : known.change().stamp(), erase == null ? -1 : erase.stamp());
+      if (row.stamps()[i] > replaced && !madeBy.containsKey(row.columns()[i])) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private boolean holdsOneChange() {

@@ -1,5 +1,6 @@
 package io.sluice.reload;
 
+import io.sluice.config.TableSpec;
 import io.sluice.source.kafka.Reread;
 import java.io.Serializable;
 import java.util.List;
@@ -15,5 +16,14 @@ record Reach(long horizon, boolean skips) implements Serializable {
     return new Reach(
         parts.stream().mapToLong(Reread.Part::horizon).max().orElse(0),
         parts.stream().anyMatch(Reread.Part::skips));
+  }
+
+  /** Returns whether all that can have written a table's cells was read. */
+  boolean coversAllOf(TableSpec table) {
+    return horizon == 0
+        && !skips
+        && !table.layout().shared()
+        && !table.layout().adopt()
+        && table.inputs().stream().allMatch(input -> input.table() == null);
   }
 }

@@ -32,8 +32,6 @@ final class RowImageChecks {
   private final boolean hasBackfill;
 
   /** Whether a row can be absent from the table while its source table has it. */
-  private final boolean dropsRows;
-
   RowImageChecks(
       TableSpec table,
       Input input,
@@ -48,7 +46,6 @@ final class RowImageChecks {
     this.observer = observer;
     this.history = table.mode() == TableSpec.Mode.HISTORY;
     this.hasBackfill = table.inputs().stream().anyMatch(other -> other.backfill() != null);
-    this.dropsRows = table.dropsRowsOf(input);
   }
 
   /** Rejects an update that may have changed the key unseen, or that has only some columns. */
@@ -103,7 +100,7 @@ final class RowImageChecks {
     if (moves || event.op() == Op.INSERT || event.op() == Op.SNAPSHOT) {
       throw fault(event, reason);
     }
-    return dropsRows && !history && !hasBackfill ? reason : null;
+    return !history && !hasBackfill ? reason : null;
   }
 
   /**

@@ -27,7 +27,7 @@ record Fault(
           "cells from before the table was adopted have newer timestamps than the job's changes, and"
               + " hide them. --repair removes those cells.");
     }
-    if (mended && mend.hidesUpTo() > 0) {
+    if (mended && mend.hidesUpTo() > 0 && table.mode() == TableSpec.Mode.PATCH) {
       findings.warn(
           "rows had to be written above a delete marker. A later change of such a row shows only if"
               + " its stamp is higher, so verify them again once they have changed.");
@@ -64,7 +64,10 @@ record Fault(
     }
     if (mend.outcome() == Mend.Outcome.BLOCKED) {
       return "a delete marker is above its integer version, and a write above that would hide later"
-          + " versions; --repair can mend it once a major compaction has dropped the marker";
+          + " versions; load a new table, or drop the marker as docs/verify.md describes";
+    }
+    if (mended && mend.hidesUpTo() > 0 && table.mode() == TableSpec.Mode.LATEST) {
+      return "written above a delete marker, as the job's later changes will be";
     }
     if (mended && mend.hidesUpTo() > 0) {
       return "written above a delete marker; changes with stamps below "

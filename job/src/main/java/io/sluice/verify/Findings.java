@@ -17,6 +17,7 @@ public record Findings(List<TableFindings> tables, Map<String, String> skipped) 
 
   /** Returns whether no row that was found wrong is still so. */
   public boolean isClean() {
-    return total(TableFindings::wrong) == total(TableFindings::mended);
+    return total(TableFindings::wrong) == total(TableFindings::mended)
+        && total(TableFindings::unmatched) == 0;
   }
 }

@@ -115,7 +115,7 @@ final class Judge {
   private @Nullable Wrong judge(
       Suspect suspect, Held held, List<Routed> rows, Stage stage, Consumer<Suspect> again) {
     if (rows.size() > 1) {
-      findings.notJudged(Verdict.DUPLICATE_KEY, suspect.rowKey(), "");
+      judgeSharedKey(suspect, held, rows, stage, again);
       return null;
     }
     RowView stored = views.of(held.shown());
@@ -164,6 +164,35 @@ final class Judge {
         wanted,
         mend,
         new Fault(comparison.table(), input.columns(), verdict, suspect.rowKey(), due, stored));
+  }
+
+  /**
+   * Only the job's state knows which of several database rows should show, but one of them must.
+   */
+  private void judgeSharedKey(
+      Suspect suspect, Held held, List<Routed> rows, Stage stage, Consumer<Suspect> again) {
+    boolean mayBeRight =
+        rows.size() >= Sweep.MOST_SOURCES || rows.stream().anyMatch(row -> mayBeShown(row, held));
+    if (mayBeRight) {
+      findings.notJudged(Verdict.DUPLICATE_KEY, suspect.rowKey(), "");
+    } else if (stage == Stage.WAITING) {
+      again.accept(suspect);
+    } else {
+      findings.showsNoneOfItsRows(suspect.rowKey());
+    }
+  }
+
+  private boolean mayBeShown(Routed row, Held held) {
+    Change change = row.change();
+    if (change == null) {
+      return true;
+    }
+    DatabaseInput input = comparison.input(row.input());
+    Digest has = input.digest(views.of(held.shown()));
+    Mend mend = mender.rule().decide(new Wanted(change, Wanted.Basis.CURRENT), held);
+    return mend.outcome() != Outcome.WRITE
+        || isIncomparable(input, has, mend)
+        || (!has.present() && input.mayHaveExpired(change));
   }
 
   private @Nullable Wrong judgeUnwanted(

@@ -25,8 +25,8 @@ import org.apache.hadoop.hbase.client.Scan;
  * be looked up by its business key, which may be computed or have no index.
  */
 final class Sweep {
-  /** Two are enough to show that a key is not unique. */
-  private static final int MOST_SOURCES = 2;
+  /** How many of the database rows that share a key are compared with the stored row. */
+  static final int MOST_SOURCES = 100;
 
   private final Comparison comparison;
   private final TableSpec table;

@@ -19,6 +19,7 @@ public final class TableFindings {
   private final Map<Verdict, List<Sample>> samples = new EnumMap<>(Verdict.class);
   private final Set<String> warnings = new LinkedHashSet<>();
   private long mended;
+  private long unmatched;
 
   TableFindings(String table) {
     this.table = table;
@@ -45,6 +46,18 @@ public final class TableFindings {
 
   void notJudged(Verdict verdict, byte[] rowKey, String note) {
     add(verdict, false, () -> new Sample(verdict, StoredRow.text(rowKey), List.of(), false, note));
+  }
+
+  /** Counts a key that several database rows have, and whose stored row is none of them. */
+  void showsNoneOfItsRows(byte[] rowKey) {
+    unmatched++;
+    notJudged(Verdict.DUPLICATE_KEY, rowKey, "HBase has none of these rows");
+    warn(
+        "some keys have several database rows, and HBase has none of them. Make the key unique, or change the row that should show.");
+  }
+
+  long unmatched() {
+    return unmatched;
   }
 
   void warn(String sentence) {

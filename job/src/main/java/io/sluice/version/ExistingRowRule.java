@@ -90,6 +90,9 @@ public final class ExistingRowRule {
     if (!state.inputs().isEmpty() && change.stamp() <= state.ofInput(STORED_ROW).clearedAt()) {
       return true;
     }
+    if (mergesIntoUnknownRow(change, state)) {
+      return true;
+    }
     if (unknownUpTo == 0 || !state.logs().isEmpty()) {
       return false;
     }
@@ -97,8 +100,12 @@ public final class ExistingRowRule {
     boolean ordered = table.stamps() == StampKind.LOG_ORDER && onlyCaptured();
     return integers
         || table.layout().shared()
-        || change.ifUnordered() != null
         || (!ordered && change.stamp() <= unknownUpTo + CLOCK_SKEW.toMillis());
+  }
+
+  /** Returns whether a change lacks a column's value, and state has not seen its key. */
+  private static boolean mergesIntoUnknownRow(Change change, KeyVersions state) {
+    return change.ifUnordered() != null && !change.isDelete() && state.logs().isEmpty();
   }
 
   /**
@@ -125,6 +132,10 @@ public final class ExistingRowRule {
     } else if (before.floor() > 0 && adoption.mayCover(sent.stamp())) {
       // Before a crash, more writes may have gone above the old writer's marker.
       state = state.withFloor(Math.max(before.floor(), top));
+    }
+    if (mergesIntoUnknownRow(change, before) && !row.values().isEmpty()) {
+      // The row is there, so the change goes on without its dead letter.
+      change = change.with(change.effect(), change.cells(), 0);
     }
     List<Item> items = new ArrayList<>(1);
     state = rules.judge(change, state, items::add);

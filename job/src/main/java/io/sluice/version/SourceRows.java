@@ -203,6 +203,13 @@ public final class SourceRows {
     return (values & ~COLUMNS) | (names & COLUMNS) | 1;
   }
 
+  /** Returns whether two changes are known to be of different database rows. */
+  public static boolean areDifferentRows(@Nullable SourceRow one, @Nullable SourceRow other) {
+    return one != null
+        && other != null
+        && (one.table() != other.table() || !mayBeSameKey(one.key(), other.key()));
+  }
+
   /** Keys from before and after a change of the table's primary key cannot be compared. */
   static boolean mayBeSameKey(long one, long other) {
     return one == other || (one & COLUMNS) != (other & COLUMNS);

@@ -221,8 +221,10 @@ class ReloadIT {
           .map(row -> row.get("id") + "=" + row.get("twice"))
           .containsExactlyInAnyOrder("1=2", "2=40");
       assertThat(call.json().at("/database/rows_mended").asInt()).as(call.out()).isEqualTo(1);
-      assertThat(call.json().at("/topics/left").asInt()).isEqualTo(1);
-      assertThat(call.exit()).isEqualTo(1);
+      assertThat(call.json().at("/topics/left").asInt())
+          .as("the delete's marker proves it")
+          .isZero();
+      assertThat(call.exit()).isZero();
     }
   }
 

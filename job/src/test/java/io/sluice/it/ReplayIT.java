@@ -186,7 +186,7 @@ class ReplayIT {
   @Test
   @Tag("slow")
   void theOrderOfALogDecidesBetweenALetterAndADelete() {
-    long ahead = System.currentTimeMillis() + Duration.ofHours(1).toMillis();
+    long ahead = System.currentTimeMillis() + Duration.ofMinutes(5).toMillis();
     topic.tombstone("deleted before");
     topic.send(
         "{'id':'deleted before','v':%d,'qty':'1.5'}".formatted(ahead),
