@@ -97,6 +97,7 @@ class VerifyLayoutsIT {
           "{'id': 77, 'score': 7}");
       job.catchUp();
     }
+    coverACell(name("adopted"));
     db.run("UPDATE %s SET qty = 200, photo = NULL WHERE id = 1", items);
     db.run("DELETE FROM %s WHERE id IN (2, 3)", items);
     db.run("INSERT INTO %s VALUES (21, 'c21', 21, NULL, NULL), (22, 'c8', 22, NULL, NULL)", items);
@@ -113,6 +114,10 @@ class VerifyLayoutsIT {
                 .setColumnFamily(ColumnFamilyDescriptorBuilder.of("cf_data"))
                 .build());
     new Hand(table).put(99, "code", "theirs");
+  }
+
+  /** Writes a cell as an old writer would that goes on after the cut-over, with its clock ahead. */
+  private static void coverACell(String table) throws IOException {
     try (Table open = Services.hbase().getTable(TableName.valueOf(table))) {
       open.put(
           new Put(
