@@ -28,6 +28,11 @@ public record DeadLetter(
     this(reason, message, place, tables, Form.CLEAR);
   }
 
+  /** Returns a letter of the same record, in the same form, with another reason. */
+  public DeadLetter withReason(String other) {
+    return new DeadLetter(other, message, place, tables, form);
+  }
+
   /** Returns its origin, with its place in the message if it has one. */
   public String source() {
     return place.isEmpty() ? message.origin().toString() : message.origin() + "#" + place;

@@ -105,13 +105,13 @@ public final class Referee {
       return null;
     }
     LogEntry row = state.highest(entry -> entry.row() == null && entry.version() == entry.stamp());
-    return row == null || row != state.winner() || row.deleted() || row.stamp() <= change.stamp()
+    return row == null
+            || !row.equals(state.winner())
+            || row.deleted()
+            || row.stamp() <= change.stamp()
         ? null
-        : new DeadLetter(
-            "the delete has no version, or a default one, so the backfilled row outranks it; have the database log whole rows (PostgreSQL: REPLICA IDENTITY FULL)",
-            sent.message(),
-            sent.place(),
-            sent.tables());
+        : sent.withReason(
+            "the delete has no version, or a default one, so the backfilled row outranks it; have the database log whole rows (PostgreSQL: REPLICA IDENTITY FULL)");
   }
 
   /** Passes on an item that no source has counted, so that the counters still add up. */

@@ -54,12 +54,6 @@ record Verdict(
         "another database row has the same key, and the job does not have its values, so the HBase"
             + " row is missing; make the key unique, or name each database table in from, and then"
             + " run `sluice reload`";
-    return new Verdict(
-        kind,
-        change,
-        conflict,
-        state,
-        rewrites,
-        new DeadLetter(reason, sent.message(), sent.place(), sent.tables(), sent.form()));
+    return new Verdict(kind, change, conflict, state, rewrites, sent.withReason(reason));
   }
 }
