@@ -16,7 +16,6 @@ import io.sluice.mend.SingleTable;
 import io.sluice.mend.Trace;
 import io.sluice.mend.Wanted;
 import java.time.Instant;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One change of a letter, on its way to a row that the job may have changed since. */
@@ -41,7 +40,6 @@ final class LateChange implements Errand {
   private final boolean givesUpKey;
 
   private Change change;
-  private @Nullable Change planned;
   private State state = State.OPEN;
   private String obstacle = "";
   private boolean tiesWithDelete;
@@ -82,17 +80,6 @@ final class LateChange implements Errand {
 
   @Override
   public @Nullable Wanted plan(Held held) {
-    Wanted wanted = choose(held);
-    planned = wanted == null ? null : wanted.change();
-    return wanted;
-  }
-
-  /** Returns the change with the stamp that it was written at, if it was. */
-  Optional<Change> written() {
-    return Optional.ofNullable(state == State.WRITTEN ? planned : null);
-  }
-
-  private @Nullable Wanted choose(Held held) {
     Trace row = Trace.of(table.spec(), held);
     if (change.effect().appends()) {
       return appended(row, held);

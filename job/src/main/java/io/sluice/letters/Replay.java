@@ -208,7 +208,6 @@ public final class Replay {
 
   private Target open(TableSpec spec) {
     SingleTable table = SingleTable.open(pipeline, spec);
-    // Before any write: a change that HBase has is not published by a second replay.
     Optional.ofNullable(spec.publish()).map(PublishedTopic::new).ifPresent(PublishedTopic::prepare);
     return new Target(
         table,
@@ -227,13 +226,17 @@ public final class Replay {
   private void write(List<Attempt> attempts) {
     for (Target target : targets.values()) {
       List<LateChange> open = changes(attempts, target, LateChange.State.OPEN);
-      Errand.runAll(target.mender(), open);
       TableSpec table = target.table().spec();
       PublishSpec publish = table.publish();
-      List<Change> written = open.stream().flatMap(change -> change.written().stream()).toList();
-      if (publish != null && !written.isEmpty()) {
-        new PublishedTopic(publish).send(pipeline.name(), table, written);
-      }
+      // Kafka comes first, since a second replay skips a change that HBase already has.
+      Errand.runAll(
+          target.mender(),
+          open,
+          winners -> {
+            if (publish != null) {
+              new PublishedTopic(publish).send(pipeline.name(), table, winners);
+            }
+          });
     }
   }
 

@@ -32,6 +32,12 @@ public interface Errand {
 
   /** Runs errands in batches, and those of one row in their order. */
   static void runAll(Mender mender, List<? extends Errand> errands) {
+    runAll(mender, errands, changes -> {});
+  }
+
+  /** Also shows the changes of each batch that are about to be written, unless there are none. */
+  static void runAll(
+      Mender mender, List<? extends Errand> errands, Consumer<List<Change>> beforeWrite) {
     Map<ByteBuffer, Deque<Errand>> byRow = new LinkedHashMap<>();
     Consumer<Errand> enqueue =
         errand ->
@@ -48,6 +54,7 @@ public interface Errand {
       List<Deque<Errand>> planned = new ArrayList<>();
       List<Mend> mends = new ArrayList<>();
       List<Held> judged = new ArrayList<>();
+      List<Change> winners = new ArrayList<>();
       for (int i = 0; i < rows.size(); i++) {
         Deque<Errand> queue = requireNonNull(byRow.get(ByteBuffer.wrap(rows.get(i))));
         Wanted wanted = queue.element().plan(read.get(i));
@@ -57,18 +64,22 @@ public interface Errand {
           enqueue.accept(queue.remove());
         } else {
           planned.add(queue);
-          mends.add(mender.rule().decide(wanted, read.get(i)));
+          Mend mend = mender.rule().decide(wanted, read.get(i));
+          mends.add(mend);
           judged.add(read.get(i));
+          if (outcomeOf(mend) == Mend.Outcome.WRITE) {
+            winners.add(wanted.change());
+          }
         }
+      }
+      if (!winners.isEmpty()) {
+        beforeWrite.accept(winners);
       }
       List<Mend> written = mender.write(mends, judged);
       for (int i = 0; i < written.size(); i++) {
         // Each change that gets in between raises the row's stamp, so the attempts soon end.
         if (written.get(i).outcome() != Mend.Outcome.BUSY) {
-          // A write that another writer's newer cell hides in part has not made its row.
-          Mend mend = written.get(i);
-          boolean hidden = mend.covered() && mend.write() != null && !mend.write().repair();
-          planned.get(i).remove().done(hidden ? Mend.Outcome.OTHERS : mend.outcome());
+          planned.get(i).remove().done(outcomeOf(written.get(i)));
         }
       }
       rows.forEach(
@@ -76,5 +87,11 @@ public interface Errand {
               byRow.computeIfPresent(
                   ByteBuffer.wrap(row), (key, queue) -> queue.isEmpty() ? null : queue));
     }
+  }
+
+  /** A write that another writer's newer cell hides in part does not make its row. */
+  private static Mend.Outcome outcomeOf(Mend mend) {
+    boolean hidden = mend.covered() && mend.write() != null && !mend.write().repair();
+    return hidden ? Mend.Outcome.OTHERS : mend.outcome();
   }
 }
