@@ -106,6 +106,9 @@ record Savepoint(String path, Map<OperatorID, Operator> operators) {
       for (KeyedStateHandle handle : subtask.getManagedKeyedState()) {
         keyedStates.addAll(stateNames(handle));
       }
+      for (StreamStateHandle file : subtask.getManagedOperatorState()) {
+        file.openInputStream().close();
+      }
     }
     SavedSource source = state.getCoordinatorState() == null ? null : source(state);
     return new Operator(
