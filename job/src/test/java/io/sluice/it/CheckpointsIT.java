@@ -112,14 +112,16 @@ class CheckpointsIT {
 
   @Test
   void stateIsForgottenAfterRememberAndTheStampsStillHold() throws Exception {
+    // In a table that had rows at the start, the job would read this one and find the change stale.
+    String table = Services.name("forgetful");
     topic.send("{'id':'forgotten','v':2}");
-    try (RunningJob job = RunningJob.start(file(TABLE, "", ", remember: 1 s")).catchUp()) {
+    try (RunningJob job = RunningJob.start(file(table, "", ", remember: 1 s")).catchUp()) {
       Thread.sleep(1100);
       topic.send("{'id':'forgotten','v':1,'old':true}");
       job.catchUp();
 
-      assertThat(job.count(TABLE, Count.WRITTEN)).isEqualTo(2);
-      assertThat(row(TABLE, "forgotten")).isEqualTo(Map.of("id", "forgotten", "v", "2"));
+      assertThat(job.count(table, Count.WRITTEN)).isEqualTo(2);
+      assertThat(row(table, "forgotten")).isEqualTo(Map.of("id", "forgotten", "v", "2"));
     }
   }
 
