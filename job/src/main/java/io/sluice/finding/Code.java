@@ -57,6 +57,7 @@ public enum Code {
   JDBC_TABLE(Severity.ERROR),
   JDBC_QUERY(Severity.ERROR),
   JDBC_VERSION_AHEAD(Severity.ERROR),
+  JDBC_DUPLICATE_KEY(Severity.ERROR),
   JDBC_SPLIT_INDEX(Severity.WARNING),
   JDBC_UNSPLIT(Severity.WARNING),
   JDBC_TIME_ZONE(Severity.WARNING),

@@ -88,6 +88,21 @@ class JdbcCheckIT {
   }
 
   @Test
+  void twoRowsWithOneKeyBesideAChangeLog() {
+    String in = kafka("in", "topics: [%s], format: canal-json", Topic.create("shared", 1));
+    String file = file("", "in, db/" + table, "").replace("sources:\n", "sources:\n  " + in + "\n");
+    String byValue = file.replace("key: [id]", "key: [v]");
+    db.run(
+        "INSERT INTO %s VALUES (1, 'a', NULL), (2, NULL, NULL), (3, NULL, NULL)".formatted(table));
+    Checked.online(byValue).ends(0);
+
+    db.run("INSERT INTO %s VALUES (4, 'a', NULL)".formatted(table));
+
+    Checked.online(byValue).ends(1, "jdbc.duplicate-key").says("jdbc.duplicate-key", "primary key");
+    Checked.online(file).ends(0);
+  }
+
+  @Test
   void versionsThatAreReadInTwoZones() {
     Topic topic = Topic.create("zones", 1);
     String in = kafka("in", "topics: [%s], time-zone: Asia/Shanghai", topic);

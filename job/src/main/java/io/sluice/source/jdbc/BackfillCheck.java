@@ -6,6 +6,7 @@ import io.sluice.change.DeclaredColumn;
 import io.sluice.config.Input;
 import io.sluice.config.JdbcSpec;
 import io.sluice.config.Pipeline;
+import io.sluice.config.StepsSpec;
 import io.sluice.config.TableSpec;
 import io.sluice.config.VersionSpec;
 import io.sluice.finding.Code;
@@ -60,6 +61,7 @@ public record BackfillCheck(Pipeline pipeline, Findings findings) {
       pipeline.tablesOf(input.feed()).forEach(table -> zones(backfill.get(), table));
       for (TableSpec table : pipeline.tablesOf(input.feed())) {
         versionsAhead(backfill.get(), table, connection);
+        duplicateKey(backfill.get(), table, connection);
       }
     }
     return backfill;
@@ -127,6 +129,52 @@ public record BackfillCheck(Pipeline pipeline, Findings findings) {
           backfill.feed(),
           "%s: read in %s, several of its versions are ahead of the clock, so its rows would outrank later changes. If they are local times, set the source's time-zone, or else raise version.max-ahead."
               .formatted(backfill.feed(), backfill.spec().timeZone()));
+    }
+  }
+
+  /**
+   * A backfill does not say which database row it has read, so any delete of the key removes it.
+   */
+  private void duplicateKey(Backfill backfill, TableSpec table, Connection connection)
+      throws SQLException {
+    StoredName source = backfill.table();
+    List<String> key =
+        table.key().stream()
+            .filter(name -> !table.makes(name))
+            .flatMap(name -> backfill.column(name).stream())
+            .map(JdbcColumn::name)
+            .toList();
+    // Steps that compute the key or drop rows may tell the rows apart.
+    if (table.mode() == TableSpec.Mode.HISTORY
+        || table.inputs().stream().noneMatch(input -> input.source().mayBeChangeLog())
+        || key.size() < table.key().size()
+        || table.allSteps().anyMatch(StepsSpec::dropsRows)
+        || source.isUnique(key, connection)) {
+      return;
+    }
+    List<String> quoted = key.stream().map(source::quoted).toList();
+    String sql =
+        "SELECT COUNT(*) FROM %s WHERE %s IS NOT NULL GROUP BY %s HAVING COUNT(*) > 1"
+            .formatted(
+                source.sql(), String.join(" IS NOT NULL AND ", quoted), String.join(", ", quoted));
+    try (PreparedStatement query = connection.prepareStatement(sql)) {
+      query.setMaxRows(1);
+      query.setQueryTimeout(SAMPLE_SECONDS);
+      try (ResultSet rows = query.executeQuery()) {
+        if (rows.next()) {
+          findings.add(
+              Code.JDBC_DUPLICATE_KEY,
+              backfill.feed(),
+              "%s: several rows have the same key (%s) of table %s, so the delete of one would remove the row of the others. Add the primary key's columns to key, or make the key unique."
+                  .formatted(backfill.feed(), String.join(", ", key), table.name()));
+        }
+      }
+    } catch (SQLException e) {
+      findings.notChecked(
+          Code.JDBC_DUPLICATE_KEY,
+          backfill.feed(),
+          "%s: its rows could not be searched for a shared key within %d s. A unique index on (%s) would rule one out."
+              .formatted(backfill.feed(), SAMPLE_SECONDS, String.join(", ", key)));
     }
   }
 

@@ -6,8 +6,10 @@ import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -72,6 +74,26 @@ record StoredName(@Nullable String qualifier, String name, String quote) impleme
             .getIndexInfo(catalog(connection), schema(connection), name, false, true)) {
       return leads(indexes, "ORDINAL_POSITION").contains(column);
     }
+  }
+
+  /** Returns whether no two rows can have the same values in these columns, by a unique index. */
+  boolean isUnique(List<String> columns, Connection connection) throws SQLException {
+    Map<String, Boolean> covered = new HashMap<>();
+    try (ResultSet indexes =
+        connection
+            .getMetaData()
+            .getIndexInfo(catalog(connection), schema(connection), name, true, true)) {
+      while (indexes.next()) {
+        String index = indexes.getString("INDEX_NAME");
+        if (index != null) {
+          boolean within =
+              columns.contains(String.valueOf(indexes.getString("COLUMN_NAME")))
+                  && indexes.getString("FILTER_CONDITION") == null;
+          covered.merge(index, within, Boolean::logicalAnd);
+        }
+      }
+    }
+    return covered.containsValue(true);
   }
 
   private static List<String> leads(ResultSet columns, String position) throws SQLException {
