@@ -95,12 +95,20 @@ public final class Layout {
   public Put put(byte[] rowKey, List<Change> changes) {
     row = rowKey;
     families = new TreeMap<>(Bytes.BYTES_COMPARATOR);
-    changes.forEach(this::add);
+    changes.forEach(change -> add(atCellTimestamp(change)));
     if (families.isEmpty()) {
       // HBase refuses an empty mutation, and this marker is below every stamp.
       cellsOf(family).add(marker(family, 0, Cell.Type.DeleteColumn));
     }
     return new Put(row, HConstants.LATEST_TIMESTAMP, families);
+  }
+
+  /** A history's row that hides an earlier reading of itself has its cells above that marker. */
+  private static Change atCellTimestamp(Change change) {
+    long clearedAt = change.content().clearedAt();
+    return change.effect().appends() && clearedAt > 0
+        ? change.with(Effect.REPLACE, change.cells(), 0).stamped(clearedAt)
+        : change;
   }
 
   private void add(Change change) {

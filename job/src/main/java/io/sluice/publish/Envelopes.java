@@ -42,7 +42,7 @@ final class Envelopes {
       }
       String op = change.op().word();
       // Of a change from before its input's delete, only the key and the version stand.
-      return clearedAt > 0
+      return clearedAt > 0 && table.mode() == TableSpec.Mode.PATCH
           ? List.of(envelope(change, op, change.stamp(), parts.identity()), clear(change, parts))
           : List.of(envelope(change, op, change.stamp(), parts.row()));
     } catch (IOException e) {

@@ -1,7 +1,6 @@
 package io.sluice.version;
 
 import io.sluice.change.Change;
-import io.sluice.change.Op;
 import io.sluice.config.TableSpec;
 import org.jspecify.annotations.Nullable;
 
@@ -27,24 +26,7 @@ interface VersionRule {
               ? new SharedRule(new LatestRule(table, attempt))
               : new LatestRule(table, attempt);
       case PATCH -> new PatchRule(table, attempt);
-      case HISTORY -> VersionRule::append;
+      case HISTORY -> new HistoryRule(table, attempt);
     };
-  }
-
-  /** Every change of a database is a row. Plain messages never come here. */
-  private static Verdict append(Change change, @Nullable LogEntry last, KeyVersions state) {
-    // A chunk of a snapshot that a failure interrupts is read again from its start.
-    if (change.op() == Op.SNAPSHOT
-        && change.claim().commit() == null
-        && last != null
-        && last.digest() == change.content().digest()) {
-      return new Verdict(Verdict.Kind.DUPLICATE, change, false, state);
-    }
-    LogEntry next = LogEntry.of(change, last, true);
-    return new Verdict(
-        Verdict.Kind.WRITE,
-        change.stamped(next.stamp()),
-        false,
-        LogEntries.enter(next, change.claim(), state));
   }
 }
