@@ -52,6 +52,11 @@ public final class AdoptionRule {
     return cutOver > 0 && stamp <= cutOver;
   }
 
+  /** Returns up to which timestamp the old writer's cells may lie above a stamp; or 0. */
+  long covers(long stamp) {
+    return mayCover(stamp) ? cutOver : 0;
+  }
+
   /**
    * Returns the old writer's cells and markers that would hide a part of a write, or outlive it.
    */
@@ -79,7 +84,11 @@ public final class AdoptionRule {
         .filter(
             version ->
                 switch (version.kind()) {
-                  case VALUE -> wholeRow || named.contains(version.column());
+                  // A patch's cell at its very stamp is from before a crash, and is written over.
+                  case VALUE ->
+                      wholeRow
+                          || (named.contains(version.column())
+                              && !(patch && version.timestamp() == write.stamp()));
                   case COLUMN_MARKER -> set.contains(version.column());
                   case FAMILY_MARKER -> !set.isEmpty();
                   case VERSION_MARKER -> false;

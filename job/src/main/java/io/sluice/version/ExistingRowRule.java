@@ -22,6 +22,7 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,6 +38,9 @@ public final class ExistingRowRule {
 
   /** A transaction may show a little after its commit time. */
   private static final long COMMIT_DELAY = Duration.ofSeconds(10).toMillis();
+
+  /** How far from its version and its time a row must lie to count as lifted, in milliseconds. */
+  private static final long LIFTED_BY = 100;
 
   private final TableSpec table;
   private final JobAttempt attempt;
@@ -103,6 +107,26 @@ public final class ExistingRowRule {
         || (!ordered && change.stamp() <= unknownUpTo + CLOCK_SKEW.toMillis());
   }
 
+  /** Returns whether an attempt that crashed may have written above the old writer's delete. */
+  private boolean mayBeLifted(Change change, ExistingRow row) {
+    long top = row.stamp();
+    boolean marked =
+        row.versions().stream()
+            .anyMatch(
+                cell ->
+                    cell.kind() == Kind.FAMILY_MARKER
+                        && cell.timestamp() >= change.stamp()
+                        && cell.timestamp() < top
+                        && adoption.mayCover(cell.timestamp()));
+    if (!latest || !attempt.followsAnother() || unknownUpTo > 0 || !marked) {
+      return false;
+    }
+    // Otherwise a row lies at its version or its time, or as far above as ties have raised it.
+    Instant version = row.timeVersion(table, table.inputs().get(change.input()));
+    return LongStream.of(row.time(), version == null ? -1 : version.toEpochMilli())
+        .noneMatch(own -> Math.abs(top - own) < LIFTED_BY);
+  }
+
   /** Returns whether a change lacks a column's value, and state has not seen its key. */
   private static boolean mergesIntoUnknownRow(Change change, KeyVersions state) {
     return change.ifUnordered() != null && !change.isDelete() && state.logs().isEmpty();
@@ -119,7 +143,8 @@ public final class ExistingRowRule {
       return rules.judge(sent, before, out);
     }
     long top = lastWrite(sent, row);
-    KeyVersions state = markers.markingUntil(before, latest || !adoption.mayCover(top) ? top : 0);
+    KeyVersions state =
+        markers.markingUntil(before, latest ? top : Math.max(top, adoption.covers(sent.stamp())));
     Change change = sent;
     boolean unknown = top >= 0 && mayBeUnknown(sent, before);
     if (unknown) {
@@ -128,8 +153,8 @@ public final class ExistingRowRule {
         tally.add(Count.STALE);
         return state;
       }
-      change = placed(sent, row, top, before);
-    } else if (before.floor() > 0 && adoption.mayCover(sent.stamp())) {
+      change = placed(sent, row, top);
+    } else if (adoption.mayCover(sent.stamp()) && (before.floor() > 0 || mayBeLifted(sent, row))) {
       // Before a crash, more writes may have gone above the old writer's marker.
       state = state.withFloor(Math.max(before.floor(), top));
     }
@@ -198,7 +223,7 @@ public final class ExistingRowRule {
   }
 
   /** Returns a change with the stamp that it would have if state had seen the row's last change. */
-  private Change placed(Change change, ExistingRow row, long top, KeyVersions state) {
+  private Change placed(Change change, ExistingRow row, long top) {
     if (change.stamp() > top || change.claim().isFixed()) {
       return change;
     }
@@ -206,8 +231,9 @@ public final class ExistingRowRule {
     if (!(captured ? followsInDatabase(change, row, top) : followsInTopic(change, row, top))) {
       return change;
     }
-    boolean same = row.shows(table, change) && state.ofLog(change.claim().log()) == null;
-    return change.stamped(same ? top : top + 1);
+    boolean same = row.shows(table, change);
+    // A topic is read again after a crash, and its stamps must then come out the same.
+    return same && !captured ? change : change.stamped(same ? top : top + 1);
   }
 
   /** A captured table's snapshot and log are complete, so they follow all that came before them. */
@@ -237,6 +263,14 @@ public final class ExistingRowRule {
     boolean exists = !row.values().isEmpty() && (row.stamp() == top || !table.layout().meta());
     if (change.stamp() == Claim.FOLLOWS_LOG) {
       return exists && (order.isPresent() || row.origin().isEmpty());
+    }
+    if (row.values().isEmpty()) {
+      // A row that is inserted again starts over at a low version, below the marker of a reload.
+      return integers
+          && change.op() == Op.INSERT
+          && change.time() > unknownUpTo
+          && table.inputs().stream()
+              .allMatch(input -> input.source().isChangeLog() || input.backfill() != null);
     }
     if (!exists || order.orElse(0) < 0) {
       return false;
@@ -286,10 +320,10 @@ public final class ExistingRowRule {
       if (order == AdoptionRule.Order.UNKNOWN) {
         tally.add(Count.CONFLICTS);
       }
-      if (latest || write.isDelete()) {
+      if (latest || inTheWay.stream().anyMatch(cell -> cell.kind() == Kind.FAMILY_MARKER)) {
         tally.add(Count.STALE);
       } else {
-        // As any late patch does, it fills the columns that the row lacks.
+        // As any late patch does, it fills the columns that the row lacks, or removes those again.
         out.accept(write);
       }
       return markers.markingUntil(state, 0);
@@ -301,8 +335,13 @@ public final class ExistingRowRule {
     long lowest = latest || late ? 0 : Math.max(state.floor(), marker < 0 ? 0 : marker + 1) + 1;
     Change placed = AdoptionRule.over(write, row, inTheWay, lowest);
     out.accept(placed);
-    KeyVersions after =
-        latest || !inTheWay.isEmpty() ? adoption.takenOver(write, row, state) : state;
+    // A delete below the old writer's says nothing of the changes in between.
+    boolean takesOver =
+        !inTheWay.isEmpty()
+            || (latest
+                && !(write.isDelete()
+                    && AdoptionRule.highestMarker(row.versions()) > write.stamp()));
+    KeyVersions after = takesOver ? adoption.takenOver(write, row, state) : state;
     return placed.stamp() > write.stamp() && !late ? after.withFloor(placed.stamp()) : after;
   }
 }

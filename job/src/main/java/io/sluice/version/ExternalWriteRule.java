@@ -107,7 +107,7 @@ public final class ExternalWriteRule {
       // The key and the version come from every input.
       obsolete.removeIf(name -> table.identity().stream().anyMatch(name::equalsIgnoreCase));
     }
-    return state.with(own.with(write.columns(), 0));
+    return state.with(own.with(write.columns(), deletes ? write.timestamp() : 0));
   }
 
   /** Database rows that the write has deleted or replaced must not be written again from state. */

@@ -5,7 +5,9 @@ import io.sluice.change.Claim;
 import io.sluice.change.Hashes;
 import io.sluice.change.Op;
 import io.sluice.change.SourceRow;
+import io.sluice.config.Input;
 import io.sluice.config.StampKind;
+import io.sluice.config.StepsSpec;
 import io.sluice.config.TableSpec;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -22,19 +24,25 @@ final class LogEntries {
   /** No message that an earlier attempt wrote has a version further ahead than this. */
   private static final long VERSION_LEAD = Duration.ofDays(1).toMillis();
 
+  /** Each input with its steps. What other steps have made, perhaps unmasked, is never written. */
   private final long[] inputs;
+
   private final boolean published;
   private final boolean patches;
   private final boolean countsTies;
+  private final boolean tombstonesKeepOut;
 
   /** A database's change up to this stamp may have to pass messages that tie with it. */
   private final long savesUpTo;
 
   LogEntries(TableSpec table, JobAttempt attempt) {
-    this.inputs = table.inputs().stream().mapToLong(input -> Hashes.of(input.name())).toArray();
+    this.inputs = table.inputs().stream().mapToLong(input -> withSteps(table, input)).toArray();
     this.published = table.publish() != null;
     this.patches = table.mode() == TableSpec.Mode.PATCH;
-    this.countsTies = table.inputs().stream().anyMatch(input -> input.source().mayBeChangeLog());
+    this.tombstonesKeepOut =
+        table.stamps() == StampKind.TIME_VERSION && (patches || table.hasChangeLog());
+    this.countsTies =
+        patches || table.inputs().stream().anyMatch(input -> input.source().mayBeChangeLog());
     boolean tiesWithMessages =
         table.stamps() == StampKind.TIME_VERSION
             && table.inputs().size() > 1
@@ -50,6 +58,24 @@ final class LogEntries {
     }
   }
 
+  private static long withSteps(TableSpec table, Input input) {
+    StringBuilder text = new StringBuilder(input.name());
+    for (StepsSpec steps : List.of(input.steps(), table.steps())) {
+      for (List<StepsSpec.Entry> step :
+          List.of(
+              steps.rename(),
+              steps.types(),
+              steps.expressions().toList(),
+              steps.include(),
+              steps.exclude())) {
+        step.forEach(
+            entry -> text.append('\0').append(entry.column()).append('=').append(entry.text()));
+        text.append('\n');
+      }
+    }
+    return Hashes.of(text.toString());
+  }
+
   /**
    * Returns the entry of a change.
    *
@@ -58,7 +84,7 @@ final class LogEntries {
   LogEntry of(Change change, KeyVersions state, boolean bumped) {
     Claim claim = change.claim();
     LogEntry last = state.ofLog(claim.log());
-    LogEntry next = LogEntry.of(change, last, bumped);
+    LogEntry next = LogEntry.of(change, last, bumped && !isKeptOut(claim, last));
     SourceRow source = claim.source();
     if (source != null) {
       return next.with(rowEntry(change, source, next.stamp(), state), Ties.NONE);
@@ -69,6 +95,15 @@ final class LogEntries {
     return next.with(
         null,
         claim.hasVersion() ? last.ties().after(claim, last.stamp(), next.stamp()) : last.ties());
+  }
+
+  /** Returns whether a message's version is from before its log's tombstone, and no mere tie. */
+  private boolean isKeptOut(Claim claim, @Nullable LogEntry last) {
+    return tombstonesKeepOut
+        && claim.hasVersion()
+        && last != null
+        && last.deleted()
+        && last.stamp() - claim.stamp() > last.ties().most();
   }
 
   private RowEntry rowEntry(Change change, SourceRow source, long stamp, KeyVersions state) {
@@ -106,7 +141,7 @@ final class LogEntries {
 
   private SavedChange save(Change change, @Nullable SavedChange previous) {
     Change whole =
-        previous == null || !change.cells().hasKept()
+        previous == null || previous.input() != inputs[change.input()] || !change.cells().hasKept()
             ? change
             : change.with(
                 change.effect(), change.cells().completedFrom(previous.content().cells()), 0);

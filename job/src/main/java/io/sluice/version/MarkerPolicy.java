@@ -28,8 +28,14 @@ final class MarkerPolicy {
   private final JobAttempt attempt;
   private final boolean applies;
 
+  /** Whether a newer write may rely on older cells, for a value that its change log left out. */
+  private final boolean mayKeepCells;
+
   MarkerPolicy(TableSpec table, JobAttempt attempt) {
     this.attempt = attempt;
+    this.mayKeepCells =
+        table.inputs().stream()
+            .anyMatch(input -> input.table() == null && input.source().mayBeChangeLog());
     boolean hasMarkers =
         table.mode() != TableSpec.Mode.HISTORY
             && !(table.layout().packed() && !table.layout().adopt());
@@ -188,7 +194,7 @@ final class MarkerPolicy {
       columns = change.stamp() > known.until() && !mayBeReadAgain(change) ? names : 0;
       removed = Map.of();
       until = change.stamp() == floor ? Math.max(until, floor) : until;
-      if (change.stamp() < known.until()) {
+      if (change.stamp() < known.until() && !mayKeepCells) {
         // The newer write that HBase already has may have gone without a marker.
         return change.with(Effect.REPLACE, change.cells(), known.until());
       }

@@ -7,7 +7,7 @@ import io.sluice.change.Publication;
 /**
  * A database's change as state keeps it, so that it can be written again at a higher timestamp.
  *
- * @param input a hash of the input's name, since its place in {@code from} may change
+ * @param input a hash of the input's name and steps, since its place in {@code from} may change
  */
 @SuppressWarnings("ArrayRecordComponent")
 public record SavedChange(long input, Op op, Content content, long time, byte[] origin) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.Pipelines;
 import io.sluice.Previews;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -103,6 +104,19 @@ class MovedRowsTest {
     table.on("other", 0).send(message.formatted("paid"));
 
     assertThat(table.rows().get("1")).containsEntry("s", "paid");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"from: [in, other]", "from: [other], mode: patch"})
+  void aTombstoneKeepsOutAVersionFromBeforeItsTime(String keys) {
+    Previews table = table(keys + ", key: [id], version: {column: v, type: time}").on("other", 0);
+    table.send("{'id':1,'v':%d}".formatted(Previews.TIME - 9000));
+    table.send("1".getBytes(StandardCharsets.UTF_8), null);
+    table.send("{'id':1,'v':%d}".formatted(Previews.TIME - 5000));
+    assertThat(table.rows()).isEmpty();
+
+    table.send("{'id':1,'v':%d}".formatted(Previews.TIME));
+    assertThat(table.rows()).containsOnlyKeys("1");
   }
 
   @Test
