@@ -46,6 +46,7 @@ final class Database {
     omitsUnchanged =
         !topicLogs.isEmpty()
             && !shape.packed()
+            && !shape.adopt()
             && (shape.mode() == Shape.Mode.HISTORY || (tables.size() == 1 && !story.sharesKeys))
             && (alone || (shape.mode() != Shape.Mode.LATEST && !shape.has(Shape.Feed.BACKFILL)))
             && coin();

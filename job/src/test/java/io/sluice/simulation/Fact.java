@@ -44,6 +44,12 @@ final class Fact {
   /** Whether the snapshot may have read it ahead of the stream. */
   boolean races;
 
+  /** Whether it is what the old writer of an adopted table left. */
+  boolean adopted;
+
+  /** Whether it is a dead letter that the last replay has removed. */
+  boolean settled;
+
   /** Whether it is a dead letter, which counts only once it is replayed. */
   boolean letter;
 

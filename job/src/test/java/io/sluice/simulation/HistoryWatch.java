@@ -23,7 +23,9 @@ final class HistoryWatch {
   void see(String rowKey, String op, String[] cells) {
     Entry entry = new Entry(Sent.Kind.valueOf(op), Arrays.asList(cells));
     Entry earlier = rows.put(rowKey, entry);
-    if (earlier != null && !earlier.equals(entry)) {
+    if (earlier != null
+        && !earlier.equals(entry)
+        && !(earlier.kind() == Sent.Kind.SNAPSHOT && entry.kind() == Sent.Kind.SNAPSHOT)) {
       throw violation(Violation.Kind.TORN, rowKey + " was " + earlier + " and is now " + entry);
     }
     if (facts.stream().noneMatch(fact -> is(fact, entry) || mayBeSnapshotOf(fact, entry))) {

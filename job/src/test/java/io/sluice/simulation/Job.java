@@ -21,11 +21,13 @@ import io.sluice.config.TableSpec;
 import io.sluice.hbase.Layout;
 import io.sluice.hbase.TableBridge;
 import io.sluice.mend.MendRule;
+import io.sluice.mend.SingleTable;
 import io.sluice.steps.StepPlans;
 import io.sluice.transform.Router;
 import io.sluice.transform.Routes;
 import java.nio.ByteBuffer;
 import java.time.Clock;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -67,6 +69,7 @@ final class Job {
   final TableSpec table;
   final List<Pipeline> pipelines;
   final Layout layout;
+  final SingleTable singleTable;
   final MendRule mendRule;
 
   /**
@@ -86,6 +89,14 @@ final class Job {
     layout = new Layout(table);
     mendRule = new MendRule(table, DECLARED, Clock.systemUTC());
     markersLastMillis = TableBridge.markersLastMillis(table);
+    singleTable =
+        new SingleTable(
+            pipelines.get(0),
+            null,
+            DECLARED,
+            STEPS,
+            Duration.ofMillis(markersLastMillis),
+            Story.START);
     for (String feed : table.inputs().stream().map(Input::feed).distinct().toList()) {
       routers.add(new Routes(pipelines.get(0), feed, DECLARED, STEPS).open(name -> tally));
       logs.add(
@@ -127,7 +138,16 @@ final class Job {
   List<Change> changesOf(Story story, Journal log, String position, Sent sent) {
     long[] before = counts.clone();
     List<Change> changes = new ArrayList<>();
-    route(story, log, position, sent, item -> changes.add((Change) item));
+    route(
+        story,
+        log,
+        position,
+        sent,
+        item -> {
+          if (item instanceof Change change) {
+            changes.add(change);
+          }
+        });
     System.arraycopy(before, 0, counts, 0, counts.length);
     return changes;
   }

@@ -12,6 +12,9 @@ final class Journal {
   final Shape.Feed feed;
   final List<Sent> records = new ArrayList<>();
 
+  /** The offset at which the history starts to read it. */
+  int start;
+
   /** A captured table's rows by primary key, at the pin and after each statement. */
   final List<Moment> moments = new ArrayList<>();
 

@@ -70,6 +70,20 @@ final class Oracle {
             && Order.hasTiedMessages(factsOf(key)));
   }
 
+  /** Returns whether two logs have changes of the key that have no order. */
+  boolean hasUnorderedLogs(int key) {
+    List<Fact> facts = factsOf(key).stream().filter(fact -> fact.bit != 0).toList();
+    return facts.stream()
+        .anyMatch(
+            one ->
+                facts.stream()
+                    .anyMatch(
+                        other ->
+                            one.log != other.log
+                                && !one.isNewerThan(other)
+                                && !other.isNewerThan(one)));
+  }
+
   static boolean hasRivals(List<Fact> facts, boolean inTwoLogs) {
     for (Fact one : facts) {
       for (Fact other : facts) {
@@ -105,6 +119,10 @@ final class Oracle {
       Sent sent = journal.records.get(offset);
       if (journal.feed == Feed.MESSAGES) {
         message(log, offset, sent);
+      } else if (journal.feed == Feed.OLD_WRITER) {
+        Fact fact = add(log, offset, sent, sent.row(), sent.kind() == Sent.Kind.DELETE);
+        fact.adopted = true;
+        fact.time = shape.order() == Version.TIME && !fact.delete ? fact.version : sent.time();
       } else if (journal.feed == Feed.BACKFILL) {
         backfilled(log, offset, sent);
       } else {
@@ -139,6 +157,14 @@ final class Oracle {
     }
     if (tombstone && shape.order() == Version.INTEGER && (history || last[key] == null)) {
       deadLetters++;
+      if (!history
+          && byKey.get(key).stream()
+              .anyMatch(fact -> fact.log == log && fact.force == Force.OPTIONAL)) {
+        // It follows a dead letter of its partition, if that has been replayed by then.
+        Fact fact = add(log, offset, sent, sent.row(), true);
+        fact.force = Force.OPTIONAL;
+        fact.followsLog = true;
+      }
       return;
     }
     Fact fact = add(log, offset, sent, sent.row(), sent.kind() != Sent.Kind.UPSERT);
@@ -158,9 +184,41 @@ final class Oracle {
       // In patch a late message still fills what nothing newer has set.
       fact.force = lead < 0 && shape.mode() == Mode.PATCH ? Force.BINDING : Force.VOID;
     } else {
-      fact.followsLog = true;
-      topVersion[key] = fact;
+      followTombstone(fact);
     }
+  }
+
+  /**
+   * Places a message that is the newest of its partition. Beside a database and in patch, a
+   * tombstone keeps out the versions from before its time. Within ties either may come first.
+   */
+  private void followTombstone(Fact fact) {
+    List<Fact> earlier =
+        byKey.get(fact.key).stream()
+            .filter(each -> each.log == fact.log && each != fact && !each.letter)
+            .toList();
+    boolean keptOut = false;
+    boolean unsure = false;
+    if (shape.order() == Version.TIME && (shape.hasDatabase() || shape.mode() == Mode.PATCH)) {
+      long highest = 0;
+      for (Fact each : earlier) {
+        boolean tombstone = each.sent.kind() == Sent.Kind.TOMBSTONE;
+        boolean first = highest + earlier.size() < each.time;
+        highest = Math.max(highest, each.time);
+        keptOut |= tombstone && fact.time + earlier.size() < each.time;
+        unsure |=
+            tombstone
+                && fact.time <= highest + earlier.size()
+                && !(first && fact.time >= each.time);
+      }
+    }
+    if (keptOut) {
+      fact.force = shape.mode() == Mode.PATCH ? Force.BINDING : Force.VOID;
+      return;
+    }
+    fact.followsLog = true;
+    fact.force = unsure ? Force.OPTIONAL : Force.BINDING;
+    topVersion[fact.key] = unsure ? topVersion[fact.key] : fact;
   }
 
   /**
@@ -263,11 +321,12 @@ final class Oracle {
     return shape.mode() == Mode.HISTORY && !holder.sent.row()[PK].equals(row[PK]);
   }
 
-  /** A replayed letter ranks by its own time alone, since state never learns of it. */
+  /** A dead letter counts only once it is replayed, and then has its place in its log. */
   private Fact letter(int log, int offset, Sent sent) {
     Fact fact = add(log, offset, sent, sent.row(), false);
     fact.letter = true;
-    fact.force = story.replays() ? Force.OPTIONAL : Force.VOID;
+    fact.followsLog = story.logs.get(log).feed.isChangeLog() || shape.order() == Version.NONE;
+    fact.force = story.outsider == Story.Outsider.REPLAY ? Force.OPTIONAL : Force.VOID;
     return fact;
   }
 
@@ -341,9 +400,14 @@ final class Oracle {
    */
   private void narrowToOwnColumns(List<Fact> facts) {
     int[] named = new int[shape.inputs().size()];
+    int[] written = new int[shape.inputs().size()];
     for (Fact fact : facts) {
-      if (fact.force != Force.VOID) {
+      if (fact.force != Force.VOID && !fact.adopted) {
         named[story.logs.get(fact.log).input] |= fact.touches;
+        written[story.logs.get(fact.log).input] |=
+            fact.letter || fact.offset < story.logs.get(fact.log).start && fact.offset >= 0
+                ? 0
+                : fact.touches;
       }
     }
     int common = 1 << ID | (shape.version() == Version.NONE ? 0 : 1 << V);
@@ -351,6 +415,11 @@ final class Oracle {
       int input = story.logs.get(fact.log).input;
       if (fact.delete && input > 0) {
         fact.touches = named[input] & ~common;
+        // A column of a replay or a reload is this input's only if that has written it.
+        fact.force =
+            named[input] != written[input] && fact.force == Force.BINDING
+                ? Force.OPTIONAL
+                : fact.force;
         // A column goes once the job learns that it is this input's, which may be later.
         fact.atomic = fact.sourceRow != Fact.NO_SOURCE_ROW;
       }

@@ -31,14 +31,9 @@ final class Order {
       }
       bit = Math.multiplyExact(bit, 2);
       fact.bit = bit;
-      if (fact.letter) {
-        // A database's letter with an integer version goes just below a tie.
-        fact.earliest -= story.shape.order() == Shape.Version.INTEGER ? 1 : 0;
-        continue;
-      }
       if (fact.followsLog) {
         fact.earliest =
-            fact.sent.resendEnd() > 0 || fact.offset == Fact.AT_PIN
+            fact.letter || fact.sent.resendEnd() > 0 || fact.offset == Fact.AT_PIN
                 ? fact.time
                 : Math.max(fact.time, earliest);
         fact.latest = Math.max(fact.time, latest + 1);
@@ -57,9 +52,54 @@ final class Order {
       Fact fact = facts.get(i);
       fact.older = NOTHING;
       for (int j = 0; j < facts.size(); j++) {
-        fact.older |= isOlder(facts.get(j), fact, j < i, slack) ? facts.get(j).bit : 0;
+        Fact other = facts.get(j);
+        boolean older = isOlder(other, fact, j < i, slack);
+        if (fact.adopted && fact.delete) {
+          older &=
+              facts.stream()
+                  .allMatch(
+                      each ->
+                          each == fact
+                              || each.earliest > other.latest + facts.size()
+                              || wasSentBefore(story, each, fact));
+        } else if (other.adopted && other.delete) {
+          older |= followsOldDelete(story, facts, fact, other);
+        }
+        if (story.shape.mode() == Shape.Mode.PATCH && fact.adopted != other.adopted) {
+          older &= !isLateAtCutOver(story, facts, fact.adopted ? other : fact);
+        }
+        fact.older |= older ? other.bit : 0;
       }
     }
+  }
+
+  /** Once a newer patch has replaced the old row's version, its other cells have no known age. */
+  private static boolean isLateAtCutOver(Story story, List<Fact> facts, Fact patch) {
+    return patch.time <= story.oldWriter.cutOver
+        && facts.stream()
+            .anyMatch(
+                each ->
+                    !each.adopted
+                        && each != patch
+                        && (each.log != patch.log
+                            || (each.offset <= patch.offset && each.latest >= patch.time)));
+  }
+
+  /** The old writer's delete has no version. It follows what that writer can have read. */
+  private static boolean wasSentBefore(Story story, Fact fact, Fact oldDelete) {
+    return fact.sent.time() <= oldDelete.time
+        && !fact.isBackfilled()
+        && story.logs.get(fact.log).feed != Shape.Feed.CAPTURED;
+  }
+
+  /** A later change brings the row back, unless one that the delete followed outranks it. */
+  private static boolean followsOldDelete(Story story, List<Fact> facts, Fact fact, Fact delete) {
+    return facts.stream()
+        .noneMatch(
+            each ->
+                (each == fact || each != delete)
+                    && each.latest + facts.size() >= fact.earliest
+                    && wasSentBefore(story, each, delete));
   }
 
   /**
@@ -67,6 +107,9 @@ final class Order {
    * so move the other logs' changes by as much.
    */
   private static long slack(Story story, List<Fact> facts) {
+    if (facts.stream().anyMatch(fact -> fact.letter)) {
+      return facts.size();
+    }
     if (!story.shape.hasDatabase()) {
       return 0;
     }
@@ -82,13 +125,19 @@ final class Order {
   }
 
   private static boolean isOlder(Fact one, Fact other, boolean comesFirst, long slack) {
-    if (one.log != other.log || one.letter || other.letter) {
+    if (one.log == other.log && (one.letter || other.letter)) {
+      // A replay sees only the row, so a letter is sure of its place where time and log agree.
+      return (comesFirst || !other.followsLog)
+          && one.latest + slack < other.earliest
+          && (comesFirst || !one.followsLog);
+    }
+    if (one.log != other.log) {
       return one.latest + slack < other.earliest || losesTie(one, other);
     }
     if (one.offset == Fact.AT_PIN && other.offset == Fact.AT_PIN) {
       return false;
     }
-    return (comesFirst && other.followsLog) || one.latest < other.latest;
+    return (comesFirst && other.followsLog) || one.latest < other.earliest;
   }
 
   /** A backfill's row loses to any change of its version, and a message to a database's. */

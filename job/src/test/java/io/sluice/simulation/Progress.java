@@ -15,6 +15,9 @@ final class Progress {
   final int[] saved;
   final int[] everRead;
 
+  /** How far the job or a reload has read. */
+  final int[] visible;
+
   /** The keys that a job without state found rows for, which only a repair makes right. */
   final boolean[] needsRepair = new boolean[Story.KEYS];
 
@@ -23,38 +26,78 @@ final class Progress {
   private final int[] readAtCrash;
   private final int[][] repairedAt = new int[Story.KEYS][];
   private final boolean[] forgotten = new boolean[Story.KEYS];
+  private final boolean[] unjudged = new boolean[Story.KEYS];
   private boolean crashed;
+  private boolean lostState;
+  private boolean reloading;
+
+  /** The keys that a command has written since the last checkpoint. */
+  private final boolean[] unlearnt = new boolean[Story.KEYS];
 
   Progress(Story story, Oracle oracle) {
     this.story = story;
     this.oracle = oracle;
     start =
         story.logs.stream()
-            .mapToInt(log -> log.feed == Shape.Feed.CAPTURED ? -DatabaseTable.ROWS : 0)
+            .mapToInt(log -> log.feed == Shape.Feed.CAPTURED ? -DatabaseTable.ROWS : log.start)
             .toArray();
     read = start.clone();
     saved = start.clone();
-    everRead = Arrays.stream(start).map(offset -> 0).toArray();
+    everRead = Arrays.stream(start).map(offset -> Math.max(0, offset)).toArray();
+    visible = everRead.clone();
     readAtCrash = start.clone();
+    for (int key = 0; key < story.keys; key++) {
+      needsRepair[key] =
+          oracle.factsOf(key).stream()
+              .anyMatch(fact -> !fact.adopted && fact.offset >= 0 && fact.isBefore(start));
+    }
   }
 
   /** Returns the log's next offset, and moves past it. */
   int next(int log) {
     everRead[log] = Math.max(everRead[log], read[log] + 1);
+    visible[log] = Math.max(visible[log], everRead[log]);
     return read[log]++;
   }
 
   void checkpoint() {
     System.arraycopy(read, 0, saved, 0, read.length);
+    Arrays.fill(unlearnt, false);
   }
 
   void restore() {
     crashed = true;
+    for (int key = 0; story.oldWriter != null && key < story.keys; key++) {
+      // A delete that was raised above the old writer's looks like any other.
+      List<Fact> facts = oracle.factsOf(key);
+      // Nor does anything tell a patch's own cells of before the crash from the old writer's.
+      unjudged[key] |= story.shape.mode() == Shape.Mode.PATCH && isBeforeCutOver(key);
+      unjudged[key] |=
+          facts.stream().anyMatch(fact -> fact.adopted && fact.delete)
+              && facts.stream()
+                  .anyMatch(
+                      fact -> !fact.adopted && fact.delete && fact.time <= story.oldWriter.cutOver);
+    }
     System.arraycopy(everRead, 0, readAtCrash, 0, read.length);
     System.arraycopy(saved, 0, read, 0, read.length);
   }
 
+  boolean hasLostState() {
+    return lostState;
+  }
+
+  boolean hasCrashed() {
+    return crashed;
+  }
+
   void loseState() {
+    lostState = true;
+    // In a shared patch, the cells at one timestamp are taken for those of one input.
+    for (int key = 0;
+        story.shape.shared() && story.shape.mode() == Shape.Mode.PATCH && key < story.keys;
+        key++) {
+      unjudged[key] |= oracle.hasUnorderedLogs(key);
+    }
     System.arraycopy(start, 0, saved, 0, read.length);
   }
 
@@ -69,21 +112,29 @@ final class Progress {
 
   /** Guarantee 3's limit: changes without an order may mix if state lacks one of them. */
   boolean mayMix(int key) {
-    return crashed || forgotten[key] || story.outsider == Story.Outsider.REPLAY;
+    return crashed || forgotten[key] || story.outsider != Story.Outsider.NONE;
   }
 
   /** Returns whether the manual pauses guarantees 2 to 4 for a key. */
   boolean isCatchingUp(int key) {
-    if (needsRepair[key] || !isSaved(repairedAt[key]) || isRacing(key)) {
+    if (unjudged[key]
+        || unlearnt[key]
+        || needsRepair[key]
+        || (reloading
+            && (story.shape.mode() == Shape.Mode.PATCH
+                || story.shape.order() == Shape.Version.INTEGER))
+        || !isSaved(repairedAt[key])
+        || isRacing(key)) {
       return true;
     }
     if (!crashed || isSaved(readAtCrash)) {
       return false;
     }
     // Until the replay is through, state lacks columns and source rows that HBase has seen.
-    return ((story.shape.shared() || story.markedWrites <= oracle.factsOf(key).size())
-            && hasSeveralLogs(key))
-        || oracle.dependsOnOtherLogs(key);
+    return ((story.shape.shared() || mayOmitMarkers(key)) && hasSeveralLogs(key))
+        || oracle.dependsOnOtherLogs(key)
+        || (story.oldWriter != null && isBeforeCutOver(key))
+        || (lostState && oracle.hasRivals(key));
   }
 
   /** Returns whether the stream has yet to repeat a change that the snapshot may have seen. */
@@ -97,9 +148,24 @@ final class Progress {
     return false;
   }
 
+  private boolean isBeforeCutOver(int key) {
+    // Where a cell or marker may be the old writer's, only state can say that it is the job's.
+    List<Fact> facts = oracle.factsOf(key);
+    boolean unmarked =
+        story.shape.mode() == Shape.Mode.PATCH
+            || facts.stream().anyMatch(fact -> fact.delete || fact.sourceRow != Fact.NO_SOURCE_ROW);
+    return unmarked
+        && facts.stream().anyMatch(fact -> !fact.adopted && fact.time <= story.oldWriter.cutOver);
+  }
+
   boolean hasSeveralLogs(int key) {
     List<Fact> facts = oracle.factsOf(key);
     return !facts.isEmpty() && facts.get(0).log != facts.get(facts.size() - 1).log;
+  }
+
+  /** Returns whether the job has checkpointed all that it has read, and has no write under way. */
+  boolean isIdle() {
+    return isQuiet() && Arrays.equals(read, saved);
   }
 
   /** Returns whether all that was ever read is checkpointed. */
@@ -113,6 +179,67 @@ final class Progress {
   void repair(int key, int log, int offset) {
     repairedAt[key] = start.clone();
     repairedAt[key][log] = offset;
+  }
+
+  /** A command is about to write a key, and the job will learn of it a moment later. */
+  void announce(int key) {
+    unlearnt[key] =
+        story.shape.shared() || story.shape.mode() == Shape.Mode.PATCH || mayOmitMarkers(key);
+  }
+
+  private boolean mayOmitMarkers(int key) {
+    return story.markedWrites <= oracle.factsOf(key).size();
+  }
+
+  /** A reload has read the topics up to these offsets. It writes a patch's row in several parts. */
+  void reloadReads(int[] ends, boolean races) {
+    Arrays.setAll(visible, log -> Math.max(visible[log], ends[log]));
+    reloading = true;
+    for (int key = 0; key < story.keys; key++) {
+      // State does not learn which source rows a reload has seen.
+      unjudged[key] = oracle.hasRivals(key) && (races || story.outsider != Story.Outsider.RELOAD);
+      unjudged[key] |= story.outsider == Story.Outsider.RELOAD_ADDED && tiesWithDelete(key, ends);
+    }
+  }
+
+  /** A marker has no origin, so nothing says that a change whose clock ties with it came later. */
+  private boolean tiesWithDelete(int key, int[] ends) {
+    List<Fact> facts = oracle.factsOf(key);
+    boolean integers = story.shape.order() == Shape.Version.INTEGER;
+    for (Fact delete : facts) {
+      if (integers
+          && story.shape.mode() == Shape.Mode.PATCH
+          && delete.sent.kind() == Sent.Kind.TOMBSTONE
+          && !delete.isBefore(ends)) {
+        // It is a dead letter if the row's last change is of another log.
+        return true;
+      }
+      for (Fact later : facts) {
+        boolean follows =
+            delete.delete
+                && delete.isBefore(ends)
+                && later.log == delete.log
+                && !later.isBefore(ends);
+        boolean isInsert =
+            integers
+                && later.sent.kind() == Sent.Kind.INSERT
+                && !story.shape.has(Shape.Feed.MESSAGES);
+        boolean inOtherPartition =
+            later.log != delete.log && later.sourceRow == delete.sourceRow && delete.delete;
+        if ((follows && later.time <= delete.latest && !isInsert)
+            || (isInsert && inOtherPartition)) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  /** A reload has ended. It may have reported the key as one that it could not make right. */
+  void reloaded(int key, int[] ends, boolean reported) {
+    reloading = false;
+    repairedAt[key] = ends;
+    needsRepair[key] &= reported;
   }
 
   /** Returns whether a change that is still to come is older than one that was read. */
@@ -134,10 +261,11 @@ final class Progress {
   boolean forget(int key) {
     if (!story.shape.mayForget()
         || story.tick == 1
+        || story.outsider != Story.Outsider.NONE
         || oracle.hasRivals(key)
         || !isQuiet()
         || isRacing(key)
-        || (story.markedWrites <= oracle.factsOf(key).size() && isOvertaken(key))) {
+        || (mayOmitMarkers(key) && isOvertaken(key))) {
       return false;
     }
     List<Fact> facts = oracle.factsOf(key);

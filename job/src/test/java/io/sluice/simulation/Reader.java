@@ -13,10 +13,16 @@ import org.apache.hadoop.hbase.util.Bytes;
 final class Reader {
   private static final byte[] DATA = Bytes.toBytes("cf_data");
   private static final byte[] OP = Bytes.toBytes("op");
+  private static final byte[] PACKED = Bytes.toBytes("row");
+
+  /** A timestamp that no change has, of any kind of stamp. */
+  private static final long NO_STAMP = 700;
+
   private static final byte[] THEIRS = Bytes.toBytes("theirs");
   private static final List<byte[]> QUALIFIERS = Sent.COLUMNS.stream().map(Bytes::toBytes).toList();
 
   private final Story story;
+  private final Oracle oracle;
   private final Shape shape;
   private final HBaseModel hbase;
   private final Progress progress;
@@ -25,6 +31,7 @@ final class Reader {
 
   Reader(Story story, Oracle oracle, HBaseModel hbase, Progress progress) {
     this.story = story;
+    this.oracle = oracle;
     this.shape = story.shape;
     this.hbase = hbase;
     this.progress = progress;
@@ -38,7 +45,8 @@ final class Reader {
       }
       if (shape.shared()) {
         hbase.apply(
-            new Put(Bytes.toBytes(Integer.toString(key))).addColumn(DATA, THEIRS, 1, THEIRS));
+            new Put(Bytes.toBytes(Integer.toString(key)))
+                .addColumn(DATA, THEIRS, NO_STAMP, THEIRS));
       }
     }
   }
@@ -54,7 +62,7 @@ final class Reader {
         op = Bytes.equals(column.qualifier(), OP) ? Bytes.toString(column.value()) : op;
       } else if (Bytes.equals(column.qualifier(), THEIRS)) {
         theirs = true;
-      } else if (shape.packed()) {
+      } else if (Bytes.equals(column.qualifier(), PACKED)) {
         PackedRow packed = PackedRow.decode(column.value());
         packed.columns().forEach((name, value) -> cells[Sent.COLUMNS.indexOf(name)] = value);
         op = packed.meta().get("op");
@@ -68,8 +76,9 @@ final class Reader {
     if (shape.mode() == Shape.Mode.HISTORY) {
       histories.get(key).see(rowKey, String.valueOf(op).toUpperCase(Locale.ROOT), cells);
     } else if (!progress.isCatchingUp(key)) {
-      rows.get(key).see(cells, progress.everRead, progress.mayMix(key));
-      if ((op == null) != Arrays.stream(cells).allMatch(Objects::isNull)) {
+      rows.get(key).see(cells, progress.visible, progress.mayMix(key));
+      boolean empty = Arrays.stream(cells).allMatch(Objects::isNull);
+      if (op == null ? !empty && !shape.adopt() : empty) {
         throw new Violation(
             Violation.Kind.TORN, "row " + rowKey + " has op " + op + " and " + Sent.text(cells));
       }
@@ -82,7 +91,9 @@ final class Reader {
    * row that the database has.
    */
   private void compareWithDatabase(int key, String[] cells) {
-    if (!story.mirrorsDatabase() || progress.isCatchingUp(key)) {
+    if (!story.mirrorsDatabase()
+        || progress.isCatchingUp(key)
+        || oracle.factsOf(key).stream().anyMatch(fact -> fact.letter)) {
       return;
     }
     List<String> rows =
@@ -112,6 +123,11 @@ final class Reader {
   /** Checks that HBase holds all that came before the last checkpoint. */
   void checkpoint(boolean atEnd) {
     for (int key = 0; key < rows.size(); key++) {
+      if (atEnd) {
+        oracle.factsOf(key).stream()
+            .filter(fact -> fact.settled)
+            .forEach(fact -> fact.force = Fact.Force.BINDING);
+      }
       rows.get(key).checkpoint(progress.saved, atEnd);
       String[] cells = look(Integer.toString(key));
       if (atEnd) {

@@ -3,17 +3,15 @@ package io.sluice.simulation;
 import io.sluice.change.Change;
 import io.sluice.change.Count;
 import io.sluice.change.Item;
-import io.sluice.flink.SavedState;
 import io.sluice.simulation.Trace.Event;
 import io.sluice.sink.SinkBridge;
-import io.sluice.version.JobAttempt;
-import io.sluice.version.KeyVersions;
-import io.sluice.version.Referee;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.CellUtil;
 import org.apache.hadoop.hbase.KeyValue;
@@ -36,13 +34,11 @@ final class Run {
   private final Reader reader;
   private final Network network;
   private final List<Snapshot> snapshots;
-  private final Mending outsider;
+  private final Versions versions;
+  private final CommandContext commandContext;
+  private Command command = Command.NONE;
 
   private final List<SinkBridge> sinks = new ArrayList<>();
-  private final KeyVersions[] state = new KeyVersions[Story.KEYS];
-  private KeyVersions[] savedState = new KeyVersions[Story.KEYS];
-  private Referee referee;
-  private int attempts;
   private int crashesLeft;
   private long changesRead;
   private long serverClock;
@@ -67,7 +63,15 @@ final class Run {
     reader = new Reader(story, oracle, table, progress);
     network = new Network(dice, trace, this::land, () -> mayCrash(4));
     snapshots = story.logs.stream().map(log -> new Snapshot(story, dice, log)).toList();
-    outsider = new Mending(story, oracle, job, dice, trace, progress, table, reader);
+    versions = new Versions(story, job, table, mutant);
+    commandContext =
+        new CommandContext(
+            story,
+            oracle,
+            job,
+            dice,
+            progress,
+            new CommandWriter(story, job, trace, table, reader, versions, progress));
     crashesLeft = dice.below(MOST_CRASHES + 1);
   }
 
@@ -85,7 +89,7 @@ final class Run {
     for (int move = 0; move < story.movesBetweenTables; move++) {
       trace.count(Event.MOVE_BETWEEN_TABLES);
     }
-    outsider.leaveOldRows();
+    prepare();
     startTasks();
     while (!attempt()) {
       restart();
@@ -95,25 +99,94 @@ final class Run {
       continue;
     }
     network.landStrays();
-    outsider.finish();
+    command.finish();
+    crashesLeft = 0;
+    command = Command.NONE;
+    checkpoint();
+    network.landStrays();
     reader.checkpoint(true);
-    if (letters.rowCount() != oracle.deadLetters()) {
+    checkDeadLetters();
+  }
+
+  private void checkDeadLetters() {
+    // Which changes lack the one before them, and so are dead letters, depends on the job's start.
+    boolean sawAll =
+        story.logs.stream().allMatch(log -> log.start == 0 || log.feed == Shape.Feed.OLD_WRITER);
+    // A tombstone without a version is no dead letter if it finds a row that it can follow.
+    boolean certain =
+        story.shape.order() != Shape.Version.INTEGER
+            || story.shape.mode() == Shape.Mode.HISTORY
+            || (story.outsider == Story.Outsider.NONE && !progress.hasCrashed());
+    // In patch, a delete that uncovers a row which lacks a value is a dead letter too.
+    boolean mayUncover =
+        story.shape.mode() == Shape.Mode.PATCH
+            && IntStream.range(0, story.keys).anyMatch(oracle::hasRivals);
+    if (sawAll
+        && certain
+        && !(mayUncover && letters.rowCount() > oracle.deadLetters())
+        && letters.rowCount() != oracle.deadLetters()) {
       throw new Violation(
           Violation.Kind.MISCOUNTED,
           letters.rowCount() + " dead letters for " + oracle.deadLetters() + " bad records");
     }
   }
 
+  /** Writes what the table holds before the history starts, and picks its command. */
+  private void prepare() {
+    if (story.oldWriter != null) {
+      story.oldWriter.write(table);
+      story.oldWriter.log.records.forEach(sent -> trace.add(Event.ADOPTED_ROW, sent::toString));
+      trace.note(() -> "the cut-over is at " + story.oldWriter.cutOver);
+    }
+    switch (story.outsider) {
+      case NONE -> {}
+      case REPLAY -> command = new Replaying(commandContext);
+      case REPAIR -> {
+        Repairing repairing = new Repairing(commandContext);
+        repairing.leaveOldRows(table, trace);
+        versions.loseState(Story.START - 1);
+        command = repairing;
+      }
+      case RELOAD, RELOAD_ADDED -> command = new Reloading(commandContext);
+      case RELOAD_CORRECTED -> {
+        runWithWrongSteps();
+        command = new Reloading(commandContext);
+      }
+    }
+  }
+
+  private void runWithWrongSteps() {
+    versions.start(Story.START);
+    for (Journal log : story.logs) {
+      for (int offset = 0; offset < log.start; offset++) {
+        for (Change change :
+            job.changesOf(story, log, "" + offset, log.records.get(offset).misread())) {
+          for (Item item : versions.judge(change)) {
+            if (item instanceof Change write) {
+              Put put = job.layout.put(write.rowKey(), List.of(write));
+              trace.note(() -> "wrong steps wrote " + Trace.text(put));
+              table.apply(put);
+            }
+          }
+        }
+      }
+    }
+    versions.checkpoint();
+  }
+
   private boolean attempt() throws InterruptedException {
     int reads = dice.oneOf(25, 45, 80);
     int checkpoints = dice.oneOf(0, 5, 12);
     try {
+      learn();
       for (int log = unreadLog(); log >= 0; log = unreadLog()) {
         mayCrash(4);
         if (dice.percent(checkpoints)) {
           checkpoint();
         } else if (story.outsider != Story.Outsider.NONE && dice.percent(12)) {
-          outsider.step();
+          stepCommand();
+        } else if (dice.percent(15) && !versions.announced.isEmpty()) {
+          learn();
         } else if (dice.percent(5)) {
           compact(dice.below(story.keys));
         } else if (dice.percent(reads)) {
@@ -162,7 +235,8 @@ final class Run {
                 .formatted(log, story.shape.source(journal.input), offset, sent));
     changesRead += sent.moves() ? 2 : 1;
     List<Item> items = new ArrayList<>(2);
-    job.route(story, journal, offset < 0 ? "snapshot" : Integer.toString(offset), sent, items::add);
+    job.route(
+        story, journal, offset < 0 ? "snapshot:0" : Integer.toString(offset), sent, items::add);
     for (Item item : items) {
       if (item instanceof Change change && !change.bypassesState()) {
         judge(change);
@@ -173,18 +247,27 @@ final class Run {
   }
 
   private void judge(Change change) throws InterruptedException {
-    int key = change.rowKey()[0] - '0';
-    List<Item> winners = new ArrayList<>(1);
-    long received = job.counts[Count.RECEIVED.ordinal()];
-    state[key] =
-        referee.judge(change, state[key] == null ? KeyVersions.NONE : state[key], winners::add);
-    // A database row that is written again counts as a change of its own.
-    changesRead += job.counts[Count.RECEIVED.ordinal()] - received;
-    if (mutant == Mutant.NO_DELETE_IN_STATE && change.isDelete()) {
-      state[key] = null;
+    writeAll(() -> versions.judge(change));
+  }
+
+  private void stepCommand() throws InterruptedException {
+    command.step();
+    if (command.hasEnded()) {
+      learn();
     }
-    for (Item winner : winners) {
-      write(winner, key);
+  }
+
+  private void learn() throws InterruptedException {
+    writeAll(versions::learn);
+  }
+
+  private void writeAll(Supplier<List<Item>> rule) throws InterruptedException {
+    long received = job.counts[Count.RECEIVED.ordinal()];
+    List<Item> items = rule.get();
+    // A row that is written again, or a marker that is added, counts as a change of its own.
+    changesRead += job.counts[Count.RECEIVED.ordinal()] - received;
+    for (Item item : items) {
+      write(item, item instanceof Change change ? Sent.key(change.rowKey()) : 0);
     }
   }
 
@@ -227,11 +310,16 @@ final class Run {
     return timed;
   }
 
+  private void drain() throws InterruptedException {
+    for (SinkBridge sink : sinks) {
+      sink.drain();
+    }
+  }
+
   private void checkpoint() throws InterruptedException {
+    learn();
     if (mutant != Mutant.NO_DRAIN) {
-      for (SinkBridge sink : sinks) {
-        sink.drain();
-      }
+      drain();
     }
     mayCrash(5);
     progress.checkpoint();
@@ -243,13 +331,13 @@ final class Run {
       checkCounters();
     }
     int key = dice.below(story.keys);
-    if (state[key] != null && dice.percent(40) && progress.forget(key)) {
+    if (versions.knows(key) && dice.percent(40) && progress.forget(key)) {
       trace.add(Event.EXPIRY, () -> "of key " + key);
-      state[key] = null;
+      versions.forget(key);
     }
-    savedState = state.clone();
-    if (story.outsider != Story.Outsider.NONE) {
-      outsider.step();
+    versions.checkpoint();
+    if (dice.percent(60)) {
+      stepCommand();
     }
   }
 
@@ -291,16 +379,17 @@ final class Run {
   private void restart() {
     network.crash();
     trace.add(Event.CRASH, () -> "");
-    if (!story.shape.inputs().contains(Shape.Feed.CAPTURED) && dice.percent(20)) {
+    if (!story.shape.has(Shape.Feed.CAPTURED)
+        && story.outsider == Story.Outsider.NONE
+        && !story.shape.adopt()
+        && !progress.hasLostState()
+        && dice.percent(20)) {
       trace.add(Event.LOST_STATE, () -> "all logs are read again from their start");
       progress.loseState();
-      savedState = new KeyVersions[Story.KEYS];
+      versions.loseState(story.time(0));
     }
     progress.restore();
     Arrays.setAll(progress.read, log -> snapshots.get(log).restore(progress.read[log]));
-    for (int key = 0; key < state.length; key++) {
-      state[key] = savedState[key] == null ? null : SavedState.restored(savedState[key]);
-    }
     int before = sinks.size();
     startTasks();
     if (sinks.size() != before) {
@@ -311,13 +400,7 @@ final class Run {
   private void startTasks() {
     Arrays.fill(job.counts, 0);
     changesRead = 0;
-    long startedAt = story.time(0) + attempts;
-    referee =
-        new Referee(
-            job.table,
-            name -> job.tally,
-            new JobAttempt(startedAt, attempts > 0, () -> startedAt, story.markedWrites));
-    attempts++;
+    versions.start(story.time(0));
     sinks.clear();
     for (int tasks = dice.oneOf(1, 1, 2, 3); tasks > 0; tasks--) {
       sinks.add(new SinkBridge(dice.oneOf(job.pipelines), job.layout, network, job.tally));

@@ -61,6 +61,17 @@ record Sent(
     return row[ID].charAt(0) - '0';
   }
 
+  static int key(byte[] rowKey) {
+    return rowKey[0] - '0';
+  }
+
+  /** Returns it as wrong steps would have stored it. */
+  Sent misread() {
+    String[] wrong = row.clone();
+    wrong[A] = row[A] == null ? null : "wrong";
+    return new Sent(kind, wrong, before, time, commit, bad, resendEnd, table);
+  }
+
   boolean moves() {
     return before != null && key(before) != key(row);
   }

@@ -8,7 +8,13 @@ import java.util.stream.IntStream;
 
 /** A table's settings, in the simulation's own words. */
 record Shape(
-    Mode mode, boolean packed, boolean shared, Version version, List<Feed> inputs, boolean filter) {
+    Mode mode,
+    boolean packed,
+    boolean shared,
+    boolean adopt,
+    Version version,
+    List<Feed> inputs,
+    boolean filter) {
   static final List<Shape> ALL = all();
 
   enum Mode {
@@ -29,7 +35,9 @@ record Shape(
     CHANGE_TOPIC,
     /** A change-log topic that holds two tables. */
     SHARDS,
-    BACKFILL;
+    BACKFILL,
+    /** No input: what an adopted table held. */
+    OLD_WRITER;
 
     boolean isChangeTopic() {
       return this == CHANGE_TOPIC || this == SHARDS;
@@ -67,16 +75,22 @@ record Shape(
           continue;
         }
         for (Mode mode : Mode.values()) {
-          all.add(new Shape(mode, false, false, version, from, false));
-          all.add(new Shape(mode, false, false, version, from, true));
+          all.add(new Shape(mode, false, false, false, version, from, false));
+          all.add(new Shape(mode, false, false, false, version, from, true));
           if (mode != Mode.PATCH) {
-            all.add(new Shape(mode, true, false, version, from, false));
+            all.add(new Shape(mode, true, false, false, version, from, false));
           }
           if (mode != Mode.HISTORY) {
-            all.add(new Shape(mode, false, true, version, from, false));
+            all.add(new Shape(mode, false, true, false, version, from, false));
           }
         }
-        all.add(new Shape(Mode.LATEST, true, true, version, from, false));
+        if (version != Version.INTEGER) {
+          all.add(new Shape(Mode.LATEST, false, false, true, version, from, false));
+          all.add(new Shape(Mode.LATEST, true, false, true, version, from, false));
+          all.add(new Shape(Mode.LATEST, false, true, true, version, from, false));
+          all.add(new Shape(Mode.PATCH, false, false, true, version, from, false));
+        }
+        all.add(new Shape(Mode.LATEST, true, true, false, version, from, false));
       }
     }
     return List.copyOf(all);
@@ -98,6 +112,7 @@ record Shape(
   /** Returns whether the manual lets its keys be forgotten. */
   boolean mayForget() {
     return !shared
+        && !adopt
         && !(mode == Mode.PATCH && inputs.size() > 1)
         && !(order() == Version.INTEGER && hasDatabase());
   }
@@ -124,12 +139,13 @@ record Shape(
   String yaml() {
     String from =
         IntStream.range(0, inputs.size()).mapToObj(this::pick).collect(Collectors.joining(", "));
-    return "{from: [%s], key: [id], mode: %s, layout: {packed: %s, shared: %s, salt: false}%s%s}"
+    return "{from: [%s], key: [id], mode: %s, layout: {packed: %s, shared: %s, salt: false}%s%s%s}"
         .formatted(
             from,
             mode.name().toLowerCase(Locale.ROOT),
             packed,
             shared,
+            adopt ? ", adopt: true" : "",
             version == Version.NONE
                 ? ""
                 : ", version: {column: v, type: %s}"

@@ -8,7 +8,6 @@ final class Snapshot {
   private final Dice dice;
   private final Journal log;
   private final int[] firstReadAt = new int[DatabaseTable.ROWS];
-  private final int[] rowsOfKey = new int[Story.KEYS];
   private int moment;
 
   /** How many rows of its chunk had been read at the last checkpoint. */
@@ -37,16 +36,16 @@ final class Snapshot {
     if (row == null) {
       return null;
     }
-    rowsOfKey[Sent.key(row)] |= 1 << pk;
     return Sent.read(row, log.pinTime, log.table);
   }
 
-  /**
-   * Guarantee 1's limits: a history keeps the first reading, and so does a versioned table if a
-   * shift hands the key to a row of a lower version.
-   */
+  /** A history keeps a first reading unless the second has its row key, and so replaces it. */
   private boolean mayDifferOnSecondReading() {
-    return story.shape.mode() != Shape.Mode.HISTORY;
+    return story.shape.mode() != Shape.Mode.HISTORY
+        || (story.shape.order() == Shape.Version.NONE
+            && story.keyIsPrimary
+            && story.tick > 1
+            && log.pinTime == Story.START);
   }
 
   void checkpoint() {
@@ -55,11 +54,7 @@ final class Snapshot {
 
   /** A chunk that a failure interrupts is read again from its start. */
   int restore(int offset) {
-    // State knows a key's last row only, so rows that share a history's key would be repeated.
-    if (story.shape.mode() == Shape.Mode.HISTORY
-        && Arrays.stream(rowsOfKey).anyMatch(rows -> Integer.bitCount(rows) > 1)) {
-      return offset;
-    }
+
     return offset < 0 ? Math.max(-DatabaseTable.ROWS, offset - chunkRows) : offset;
   }
 }

@@ -120,7 +120,9 @@ final class SourceRowsWatch implements Watch {
     boolean newer = fact.isNewerThan(other);
     if (fact.isRivalOf(other)) {
       // A live row also outlasts the later delete of another.
-      return !fact.delete && (newer || other.delete) && !mayBeDeleted(fact, cut);
+      return !fact.delete
+          && (fact.letter ? other.delete && replacesRows : newer || other.delete)
+          && !mayBeDeleted(fact, cut);
     }
     if (!newer || fact.sourceRow == other.sourceRow) {
       return newer;

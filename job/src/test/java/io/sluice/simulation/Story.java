@@ -44,13 +44,22 @@ final class Story {
   /** Null if only messages feed the table. */
   final Database database;
 
+  /** Null unless the table is adopted. */
+  final OldWriter oldWriter;
+
   int movesBetweenTables;
 
   /** What writes the table beside the job. */
   enum Outsider {
     NONE,
     REPLAY,
-    REPAIR
+    REPAIR,
+    /** A reload of a table that is right. */
+    RELOAD,
+    /** A reload of a table that was added to the job when its topics had records. */
+    RELOAD_ADDED,
+    /** A reload of a table whose first records the job wrote with wrong steps. */
+    RELOAD_CORRECTED
   }
 
   private final Dice dice;
@@ -62,7 +71,8 @@ final class Story {
     this.shape = shape;
     this.dice = dice;
     keys = dice.oneOf(1, 2, 2, KEYS);
-    tick = dice.oneOf(1, 1000, 1000);
+    // The old writer's cells have HBase's clock, which hardly ever equals a stamp.
+    tick = shape.adopt() ? 1000 : dice.oneOf(1, 1000, 1000);
     topicNamesPrimaryKey = dice.percent(75);
     topicHasPositions = dice.percent(70);
     keyIsPrimary = dice.percent(25);
@@ -70,15 +80,9 @@ final class Story {
     sharesKeys = dice.percent(35) && !shape.has(Shape.Feed.BACKFILL);
     markedWrites = dice.oneOf(0, 1, JobAttempt.MARKED_WRITES);
 
-    int roll = shape.mode() == Shape.Mode.HISTORY ? 100 : dice.below(100);
-    boolean repairs =
-        roll >= 20
-            && roll < 50
-            && shape.has(Shape.Feed.CAPTURED)
-            && !sharesKeys
-            && shape.inputs().stream().filter(Shape.Feed::isChangeLog).count() == 1;
-    outsider = roll < 20 ? Outsider.REPLAY : repairs ? Outsider.REPAIR : Outsider.NONE;
-    badPercent = outsider == Outsider.REPLAY ? 30 : repairs ? 0 : dice.oneOf(0, 0, 15);
+    outsider = pickOutsider();
+    badPercent =
+        outsider == Outsider.REPLAY ? 30 : outsider == Outsider.NONE ? dice.oneOf(0, 0, 15) : 0;
     List<Runnable> writers = new ArrayList<>();
     List<DatabaseTable> tables = new ArrayList<>();
     for (int input = 0; input < shape.inputs().size(); input++) {
@@ -115,6 +119,29 @@ final class Story {
     if (shape.has(Shape.Feed.BACKFILL)) {
       backfill(logs.get(logs.size() - 1));
     }
+    if (outsider == Outsider.RELOAD_ADDED || outsider == Outsider.RELOAD_CORRECTED) {
+      logs.forEach(log -> log.start = dice.below(log.records.size() + 1));
+    }
+    oldWriter = shape.adopt() ? new OldWriter(this, dice) : null;
+    if (oldWriter != null) {
+      logs.add(oldWriter.log);
+    }
+  }
+
+  private Outsider pickOutsider() {
+    int roll = shape.mode() == Shape.Mode.HISTORY || shape.adopt() ? 100 : dice.below(100);
+    if (roll < 20) {
+      return Outsider.REPLAY;
+    }
+    if (!shape.has(Shape.Feed.CAPTURED)) {
+      return roll < 50
+          ? dice.oneOf(List.of(Outsider.RELOAD, Outsider.RELOAD_ADDED, Outsider.RELOAD_CORRECTED))
+          : Outsider.NONE;
+    }
+    // A repair reports rows that share a key, and leaves them.
+    boolean repairs =
+        !sharesKeys && shape.inputs().stream().filter(Shape.Feed::isChangeLog).count() == 1;
+    return roll < 55 && repairs ? Outsider.REPAIR : roll < 65 ? Outsider.RELOAD : Outsider.NONE;
   }
 
   /** Without a change log, the table that is read holds a row of some version for some keys. */
@@ -140,21 +167,13 @@ final class Story {
         keyIsPrimary || topicNamesPrimaryKey || logs.stream().allMatch(log -> log.partition == 0);
     return shape.mode() == Shape.Mode.LATEST
         && !shape.has(Shape.Feed.MESSAGES)
-        && ordered
-        && (badPercent == 0 || replays());
+        && !shape.adopt()
+        && ordered;
   }
 
   /** Returns whether a log tells apart the rows of one table that have the same business key. */
   boolean identifiesRows(Journal log) {
     return !keyIsPrimary && (log.feed == Shape.Feed.CAPTURED || topicNamesPrimaryKey);
-  }
-
-  boolean replays() {
-    return outsider == Outsider.REPLAY
-        && shape.inputs().size() == 1
-        && !shape.hasDatabase()
-        && !shape.shared()
-        && markedWrites > 1;
   }
 
   long time(int ticksAgo) {
@@ -201,6 +220,8 @@ final class Story {
       for (int column : new int[] {A, B, C}) {
         row[column] = dice.percent(35) ? null : dice.percent(20) ? NULL : value();
       }
+      // A message that adds nothing to the old writer's row is taken for the one that it stored.
+      row[A] = shape.adopt() ? value() : row[A];
     }
     boolean bad = kind == Sent.Kind.UPSERT && isBad();
     log.records.add(Sent.message(kind, row, time(dice.oneOf(0, 0, 0, 0, 2)), bad));

@@ -29,7 +29,9 @@ final class Trace {
     FLUSH,
     COMPACTION,
     REPLAY,
-    REPAIR
+    REPAIR,
+    RELOAD,
+    ADOPTED_ROW
   }
 
   /** Adds to the counts, and to the lines unless they are null. */

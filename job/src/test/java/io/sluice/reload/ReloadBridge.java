@@ -1,0 +1,54 @@
+package io.sluice.reload;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.sluice.change.Change;
+import io.sluice.change.Effect;
+import io.sluice.mend.Errand;
+import io.sluice.mend.Held;
+import io.sluice.mend.SingleTable;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+
+/** The real reload of one key, for the simulation, which is in another package. */
+public final class ReloadBridge {
+  private final SingleTable table;
+  private final Found row;
+  private boolean left;
+
+  /** Scans the row. */
+  public ReloadBridge(SingleTable table, byte[] rowKey, Held held) {
+    this.table = table;
+    this.row = Found.of(table.spec(), rowKey, held);
+  }
+
+  /** Returns the writes for the key's changes in all that the topics hold. */
+  public List<Errand> writes(List<Change> changes, boolean assumeNoDeletes) {
+    Fold fold = Fold.of(table, new Reach(0, false)).get();
+    boolean reread =
+        row.topicInput(table.spec()) >= 0
+            && changes.stream()
+                .anyMatch(change -> new String(change.origin(), UTF_8).equals(row.origin()));
+    fold.found(reread ? row.asReread() : row);
+    changes.forEach(fold::add);
+    List<Errand> writes = new ArrayList<>();
+    fold.end(
+        change -> writes.add(new Again(table, assumeNoDeletes, change, this::count)), this::count);
+    // A seed must decide its history, and the fold leaves the order of equal stamps to chance.
+    writes.sort(
+        Comparator.comparing((Errand write) -> write.change().effect() != Effect.ERASE)
+            .thenComparing(write -> -write.change().stamp())
+            .thenComparing(write -> new String(write.change().origin(), UTF_8)));
+    return writes;
+  }
+
+  private void count(Figure figure) {
+    left |= figure == Figure.LEFT;
+  }
+
+  /** Returns whether the command reports the row as one that may be wrong, and so exits 1. */
+  public boolean reportsRow() {
+    return left;
+  }
+}
