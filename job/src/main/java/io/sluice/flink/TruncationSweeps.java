@@ -135,12 +135,12 @@ final class TruncationSweeps {
           if (!groups().getKeyGroupRange().contains(groupOf(key))) {
             return;
           }
-          TruncationRule.Fate fate = rule.fateOf(truncation, row);
           RecentVersions.Entry entry = versions.of(table, key);
           KeyVersions state = entry.versions();
-          if (fate == TruncationRule.Fate.GOES && state.logs().isEmpty()) {
+          TruncationRule.Fate fate = rule.fateOf(truncation, row, state);
+          if (fate == TruncationRule.Fate.GOES) {
             versions.update(entry, rule.delete(truncation, row, state, out));
-          } else if (fate == TruncationRule.Fate.UNKNOWN && state.logs().isEmpty()) {
+          } else if (fate == TruncationRule.Fate.UNKNOWN) {
             // The job has read the truncation's own partition this far.
             if (truncation.hasLogOf(row.origin())) {
               throw stop(truncation);

@@ -13,10 +13,13 @@ import org.apache.commons.lang3.StringUtils;
 public final class DdlStatements {
   private static final int LONGEST_NAME = 256;
 
-  /** A comment, a text, a quoted name, a word, or any other character. */
+  /**
+   * A comment, a text, a quoted name, a word, or any other character. MySQL runs a comment that
+   * begins with "!".
+   */
   private static final Pattern TOKEN =
       Pattern.compile(
-          "(?<comment>/\\*.*?\\*/|(?:--|#)[^\\n]*+)|'[^']*+'"
+          "(?<comment>/\\*!\\d*+|\\*/|/\\*.*?\\*/|(?:--|#)[^\\n]*+)|'[^']*+'"
               + "|`[^`]*+`|\"[^\"]*+\"|\\[[^\\]]*+]|[\\w$\\x{80}-\\x{10FFFF}]++|\\S",
           Pattern.DOTALL);
 

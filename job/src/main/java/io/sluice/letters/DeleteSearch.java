@@ -5,6 +5,7 @@ import io.sluice.change.Claim;
 import io.sluice.change.Commit;
 import io.sluice.change.Effect;
 import io.sluice.change.Item;
+import io.sluice.change.Truncation;
 import io.sluice.config.Input;
 import io.sluice.config.KafkaSpec;
 import io.sluice.config.StampKind;
@@ -12,6 +13,7 @@ import io.sluice.deadletter.StoredLetter;
 import io.sluice.format.Intake;
 import io.sluice.mend.SingleTable;
 import io.sluice.source.kafka.Reread;
+import io.sluice.transform.Router;
 import io.sluice.version.KeyVersions;
 import io.sluice.version.Referee;
 import io.sluice.version.SourceRows;
@@ -94,7 +96,9 @@ final class DeleteSearch {
         table.topics().stream()
             .filter(
                 source ->
-                    table.deleters().stream().anyMatch(input -> input.feed().equals(source.name())))
+                    table.spec().deletesOnTruncate()
+                        || table.deleters().stream()
+                            .anyMatch(input -> input.feed().equals(source.name())))
             .toList();
     long oldest = Long.MAX_VALUE;
     for (LateChange doubt : doubts) {
@@ -113,7 +117,9 @@ final class DeleteSearch {
           source.name(),
           doubts.size(),
           table.spec().name());
-      Intake intake = new Intake(source, table.router(source.name()));
+      Router router = table.router(source.name());
+      router.followTruncates(letter -> {});
+      Intake intake = new Intake(source, router);
       for (Reread.Part part :
           Reread.parts(source, timeless ? null : Instant.ofEpochMilli(oldest - A_DAY))) {
         horizon = Math.max(horizon, part.horizon());
@@ -135,6 +141,12 @@ final class DeleteSearch {
   }
 
   private void weigh(Item item) {
+    if (item instanceof Truncation truncation) {
+      byRow.values().stream()
+          .flatMap(List::stream)
+          .filter(doubt -> truncation.removes(doubt.change()))
+          .forEach(LateChange::outdate);
+    }
     if (!(item instanceof Change delete) || delete.effect() != Effect.ERASE) {
       return;
     }

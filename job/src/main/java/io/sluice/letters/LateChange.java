@@ -104,7 +104,12 @@ final class LateChange implements Errand {
       tiesWithDelete = row.deletedAt() == change.stamp();
       // A later delete of its own log would have gone above it, had the job seen both.
       boolean mayBeFollowed = row.deletedAt() >= 0 && !table.databaseDeletes();
-      if (tiesWithDelete || mayBeFollowed || !table.showsDeletesAbove(change.stamp())) {
+      // A truncate leaves no marker on a row that was never written.
+      boolean mayBeTruncated = table.spec().deletesOnTruncate() && change.claim().commit() != null;
+      if (tiesWithDelete
+          || mayBeFollowed
+          || mayBeTruncated
+          || !table.showsDeletesAbove(change.stamp())) {
         state = State.IN_DOUBT;
         return null;
       }

@@ -178,6 +178,7 @@ public final class Stamps {
   private Claim ofTimedMessage(Event event, Object value) throws BadRecord {
     Instant version = time(value);
     String ahead = whyAhead(event, version);
+    observe(event, ahead);
     if (ahead != null) {
       throw new BadRecord(ahead);
     }
@@ -195,14 +196,15 @@ public final class Stamps {
   private @Nullable String whyAhead(Event event, Instant version) {
     long now = clock.millis();
     long sentAt = event.time() < 0 ? now : Math.min(now, event.time());
-    String reason =
-        TimeLead.isAhead(version.toEpochMilli(), history ? now : event.time(), now, maxAhead)
-            ? TimeLead.reason("version column " + column, version.toEpochMilli() - sentAt, ZONE_FIX)
-            : null;
+    return TimeLead.isAhead(version.toEpochMilli(), history ? now : event.time(), now, maxAhead)
+        ? TimeLead.reason("version column " + column, version.toEpochMilli() - sentAt, ZONE_FIX)
+        : null;
+  }
+
+  private void observe(Event event, @Nullable String ahead) {
     if (!history) {
-      observer.observe(InputFault.VERSION_AHEAD, event, reason);
+      observer.observe(InputFault.VERSION_AHEAD, event, ahead);
     }
-    return reason;
   }
 
   private Claim ofNumberedMessage(long log, Object value, boolean deletes) throws BadRecord {
@@ -218,7 +220,7 @@ public final class Stamps {
   private long ofTimedRow(Event event, Row row, @Nullable Row before, boolean deletes) {
     Instant sent = timeIfAny(row);
     if (sent != null && !deletes && observer != InputFault.Observer.NONE) {
-      var unused = whyAhead(event, sent);
+      observe(event, whyAhead(event, sent));
     }
     Instant version = unlessAhead(sent, event.time());
     Instant former = before == null ? null : usableTime(before, event.time());

@@ -31,6 +31,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -191,8 +192,29 @@ public final class TruncationRule {
     return truncation.backfills().stream().anyMatch(feed -> Log.named(feed).id() == log);
   }
 
-  /** Returns what a truncation means for a stored row that state has forgotten, or never knew. */
-  public Fate fateOf(Truncation truncation, StoredKey row) {
+  /** Returns what a truncation means for a stored row, beyond what it does to the key's state. */
+  public Fate fateOf(Truncation truncation, StoredKey row, KeyVersions state) {
+    LogEntry winner = state.winner();
+    if (winner == null) {
+      return fateOf(truncation, row, truncation.isOnlyTable());
+    }
+    boolean heardOf = ExistingRowRule.readingUpTo(state, row.stamp()).equals(state);
+    if (row.stamp() <= winner.stamp() || !heardOf) {
+      return Fate.STAYS;
+    }
+    // A replay, a reload or an earlier job wrote it above the changes that state has.
+    List<Long> tables =
+        state.logs().stream()
+            .flatMap(entry -> Stream.ofNullable(entry.row()))
+            .map(RowEntry::table)
+            .distinct()
+            .toList();
+    return tables.isEmpty() || tables.contains(truncation.sourceTable())
+        ? fateOf(truncation, row, truncation.isOnlyTable() || tables.size() == 1)
+        : Fate.STAYS;
+  }
+
+  private Fate fateOf(Truncation truncation, StoredKey row, boolean isOnlyTable) {
     Input input = table.inputs().get(inputs.indexOf(truncation.input()));
     // Which cells are whose is known from state alone.
     boolean wholeRows = !table.layout().shared() && effect(truncation) == Effect.ERASE;
@@ -211,8 +233,7 @@ public final class TruncationRule {
     // Otherwise an attempt that crashed may have written it after the truncation.
     boolean isOlder = (hasTime && time < truncation.time()) || truncation.hasLogOf(row.origin());
     boolean isItsRow =
-        truncation.isOnlyTable()
-            && (hasOrigin || inputs.size() == 1 + truncation.backfills().size());
+        isOnlyTable && (hasOrigin || inputs.size() == 1 + truncation.backfills().size());
     return isOlder && isItsRow && wholeRows ? Fate.GOES : Fate.UNKNOWN;
   }
 

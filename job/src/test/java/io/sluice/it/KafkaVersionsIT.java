@@ -201,7 +201,8 @@ class KafkaVersionsIT {
     assertThat(row(TIMED, "13")).containsEntry("v", "2026-03-01");
     assertThat(reasonsFor("\"id\":13"))
         .containsExactlyInAnyOrder(
-            "version column v is more than a day ahead: " + ahead, "version column v is null");
+            "version column v is 25 h ahead, so it would hide later changes; if it is a local time, set the source's time-zone, or else raise version.max-ahead",
+            "version column v is null");
   }
 
   @Test

@@ -122,6 +122,33 @@ class TruncateIT {
     assertThat(ids()).containsExactly("2", "4");
   }
 
+  @Test
+  void aReplayedDeadLetterGoesWithItsTableWhetherItIsReplayedBeforeOrAfter() {
+    String table = "from: [in/public.t], on-truncate: delete";
+    String strict = file("", table + ", types: {n: INT}").replace("skip", "dead-letter");
+    String lenient = file("", table).replace("skip", "dead-letter");
+    topic.sendTo(1, insert("t", 100, "{'id':1,'n':1}"), insert("t", 200, "{'id':1,'n':'x'}"));
+    try (RunningJob job = RunningJob.start(strict).catchUp()) {
+      replay(lenient);
+      assertThat(HBaseRows.row(name, "1")).containsEntry("n", "x");
+      job.catchUp();
+      topic.sendTo(1, insert("t", 300, "{'id':2,'n':'x'}"));
+      topic.send(truncate("t", 500));
+      job.catchUp();
+      replay(lenient);
+
+      assertThat(ids()).isEmpty();
+      assertThat(HBaseRows.deadLetters(name)).isEmpty();
+    }
+  }
+
+  private void replay(String file) {
+    Call call =
+        Call.sluice(
+            Services.sandbox().variables(), "dead-letters", "replay", Pipelines.write(file));
+    assertThat(call.exit()).as(call.toString()).isZero();
+  }
+
   private Call reload(String file) {
     return Call.sluice(Services.sandbox().variables(), "reload", Pipelines.write(file), name);
   }

@@ -80,6 +80,7 @@ class TruncateTest {
         "TRUNCATE other.orders_0",
         "DROP DATABASE scratch",
         "DROP TEMPORARY TABLE IF EXISTS orders_0",
+        "DROP /*!40005 TEMPORARY */ TABLE IF EXISTS `orders_0`",
         "DROP INDEX i ON orders_0",
         "ALTER TABLE orders_0 DROP COLUMN `partition`, RENAME COLUMN a TO b, RENAME INDEX c TO d",
         "ALTER TABLE orders_0 ADD PARTITION (PARTITION p3 VALUES LESS THAN (9))",
