@@ -71,10 +71,10 @@ class KafkaBacklogsIT {
     Map<String, Map<String, String>> before = HBaseRows.all(pipeline.name());
     assertThat(before).hasSize(keys - keys / 10).containsKey(RowKeys.of("1"));
 
-    // The odd versions alone: nothing in this run outranks them, so each is really written.
+    // The odd versions alone: only the stored rows outrank them, and the job reads those.
     try (RunningJob job = RunningJob.start(file.replace(even + ", ", ""))) {
       watch(job, before, keys * versions / 2);
-      assertThat(job.count(pipeline.name(), Count.WRITTEN)).isGreaterThanOrEqualTo(keys);
+      assertThat(job.count(pipeline.name(), Count.STALE)).isEqualTo(keys * versions / 2);
     }
     try (RunningJob job = RunningJob.start(file)) {
       watch(job, before, keys * versions);
