@@ -156,6 +156,7 @@ final class ItemSerializer extends ImmutableSerializer<Item> {
     return in.readBoolean() ? readLetter(in) : null;
   }
 
+  @SuppressWarnings("EnumOrdinal")
   private static void writeLetter(DeadLetter letter, DataOutputView out) throws IOException {
     StringValue.writeString(letter.reason(), out);
     writeMessage(letter.message(), out);
@@ -167,6 +168,7 @@ final class ItemSerializer extends ImmutableSerializer<Item> {
     out.writeByte(letter.form().ordinal());
   }
 
+  @SuppressWarnings("EnumOrdinal")
   private static DeadLetter readLetter(DataInputView in) throws IOException {
     String reason = StringValue.readString(in);
     Message message = readMessage(in);
