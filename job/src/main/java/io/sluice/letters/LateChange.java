@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.sluice.change.Change;
 import io.sluice.change.Claim;
+import io.sluice.change.SourceRow;
 import io.sluice.config.Input;
 import io.sluice.config.StampKind;
 import io.sluice.config.TableSpec;
@@ -92,8 +93,14 @@ final class LateChange implements Errand {
     if (row.exists()) {
       return over(row);
     }
-    if (change.stamp() == Claim.FOLLOWS_LOG) {
+    // A change that lacks a column's value has no row here to take it from.
+    boolean partial =
+        change.ifUnordered() != null && !change.isDelete() && row.deletedAt() < change.stamp();
+    if (change.stamp() == Claim.FOLLOWS_LOG || partial) {
       return unordered();
+    }
+    if (!change.isDelete() && mayShareKey() && row.deletedAt() >= change.stamp()) {
+      return overAnotherRowsDelete(row);
     }
     if (!change.isDelete() && mayBeOnEitherSide(row.deletedAt())) {
       giveUp(
@@ -134,6 +141,26 @@ final class LateChange implements Errand {
         : input.table() != null && deletedAt < change.stamp() && deletedAt >= change.time();
   }
 
+  private boolean mayShareKey() {
+    SourceRow source = change.claim().source();
+    return source != null && source.mayShareKey();
+  }
+
+  /** The marker may be of another database row with this key, as when a row moves to an archive. */
+  private @Nullable Wanted overAnotherRowsDelete(Trace row) {
+    if (cleared) {
+      return change.ifUnordered() == null ? late(change.stamped(row.deletedAt() + 1)) : unordered();
+    }
+    if (input().table() != null) {
+      giveUp(
+          "the row was deleted, perhaps as another database row with the same key; `sluice reload` writes what the database holds now, and then discard this letter");
+    } else {
+      tiesWithDelete = true;
+      state = State.IN_DOUBT;
+    }
+    return null;
+  }
+
   private Input input() {
     return table.spec().inputs().get(change.input());
   }
@@ -152,6 +179,11 @@ final class LateChange implements Errand {
     TableSpec spec = table.spec();
     boolean latest = spec.mode() == TableSpec.Mode.LATEST;
     boolean byLog = !change.claim().hasVersion();
+    if (latest && change.isDelete() && mayShareKey() && isOfAnotherCapture(row)) {
+      // That table's row has the key, and the job has let it stay.
+      state = State.OUTDATED;
+      return null;
+    }
     sharesOrigin =
         origin.equals(row.origin()) && !letter.place().isEmpty() && !LogOrder.isSnapshot(origin);
     if (byLog && latest && LogOrder.precedes(origin, row.origin()) && !isResent(row, -1)) {
@@ -172,6 +204,16 @@ final class LateChange implements Errand {
       return late(change.stamped(Math.max(change.stamp(), row.stamp() + 1)));
     }
     return change.stamp() == Claim.FOLLOWS_LOG ? unordered() : late(change);
+  }
+
+  private boolean isOfAnotherCapture(Trace row) {
+    return input().table() != null
+        && table.spec().inputs().stream()
+            .anyMatch(
+                other ->
+                    other.table() != null
+                        && !other.equals(input())
+                        && other.isFeedOf(row.origin()));
   }
 
   private boolean wasSentLater(Trace row) {
@@ -228,7 +270,7 @@ final class LateChange implements Errand {
       giveUp(
           "another row of the same message holds the key, and HBase does not say which came first; `sluice reload` reads the whole message");
     } else if (outcome == Mend.Outcome.BLOCKED || outcome == Mend.Outcome.OTHERS) {
-      giveUp("another writer's cell or delete is in the way of the row");
+      giveUp("another writer's cell or delete is in the way of the row, and may be the newer");
     } else {
       state = outcome == Mend.Outcome.WRITE ? State.WRITTEN : State.OUTDATED;
     }

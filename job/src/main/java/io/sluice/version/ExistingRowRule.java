@@ -342,6 +342,8 @@ public final class ExistingRowRule {
                 && !(write.isDelete()
                     && AdoptionRule.highestMarker(row.versions()) > write.stamp()));
     KeyVersions after = takesOver ? adoption.takenOver(write, row, state) : state;
-    return placed.stamp() > write.stamp() && !late ? after.withFloor(placed.stamp()) : after;
+    return placed.stamp() > write.stamp()
+        ? after.withFloor(Math.max(after.floor(), placed.stamp()))
+        : after;
   }
 }
