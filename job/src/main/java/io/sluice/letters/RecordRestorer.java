@@ -16,7 +16,6 @@ import io.sluice.steps.HiddenColumns;
 import io.sluice.transform.RedactedCopy;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -74,7 +73,7 @@ public final class RecordRestorer implements AutoCloseable {
 
   private Map<StoredLetter, Restored> restore(List<LetterTable.Whole> letters, boolean takesCopy) {
     Map<StoredLetter, Restored> restored = new LinkedHashMap<>();
-    Map<DatabaseRecords, List<LetterTable.Whole>> rows = new IdentityHashMap<>();
+    Map<DatabaseRecords, List<LetterTable.Whole>> rows = new LinkedHashMap<>();
     for (LetterTable.Whole whole : letters) {
       StoredLetter letter = whole.letter();
       if (!whole.body().isCopy()) {
