@@ -193,7 +193,7 @@ public final class ExistingRowRule {
             case FAMILY_MARKER -> true;
             case VERSION_MARKER -> false;
             case VALUE, COLUMN_MARKER ->
-                keyIsStored && !table.layout().packed()
+                (keyIsStored && !table.layout().packed())
                     ? version.column().equalsIgnoreCase(key)
                     : columns.contains(version.column());
           };
