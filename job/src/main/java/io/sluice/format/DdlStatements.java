@@ -32,7 +32,7 @@ public final class DdlStatements {
           "(?i)_.+_(?:gho|ghc|ghk|del|new|old|chkpnt)|lhm[an]_.+|__osc_.+|_vt_.+|_.+_vrepl"
               + "|tp_\\d+_(?:ogt|ogl|del)_.+");
 
-  private final Envelope context;
+  private Envelope context;
   private final Matcher tokens;
   private final List<TableStatement> found = new ArrayList<>();
   private String token = "";
@@ -45,13 +45,15 @@ public final class DdlStatements {
   }
 
   /**
-   * Returns what a statement does to the rows of each table that it names.
+   * Returns what some statements do to the rows of each table that they name.
    *
    * @param context gives the position, and the parts that a name leaves out
    */
   public static List<TableStatement> parse(String sql, Envelope context) {
     DdlStatements parser = new DdlStatements(sql, context);
-    parser.statement();
+    while (parser.statement()) {
+      parser.skipPast(";");
+    }
     return parser.found.stream().filter(statement -> !isOfShadowTable(statement)).toList();
   }
 
@@ -65,27 +67,45 @@ public final class DdlStatements {
     return SHADOW_TABLE.matcher(table.table()).matches();
   }
 
-  private void statement() {
-    if (take("truncate")) {
+  /** Returns whether more may follow. A routine's body has statements too, which do not run now. */
+  private boolean statement() {
+    if (take("set") && take("statement")) {
+      skipPast("for");
+    }
+    if (take("use")) {
+      context = new Envelope(part(), context.schema(), context.table(), context.position());
+    } else if (take("truncate")) {
       skip("table", "only");
       names(Kind.TRUNCATE);
     } else if (take("drop")) {
       drop();
-    } else if (take("rename") && (take("table") || take("tables"))) {
-      do {
-        skip("if", "exists");
-        Envelope table = name();
-        take("to");
-        found.add(new TableStatement(Kind.RENAME, table, name()));
-      } while (take(","));
+    } else if (take("rename")) {
+      rename();
     } else if (take("alter")) {
       skip("online", "ignore");
-      if (take("table")) {
-        alter();
+      if (!take("table")) {
+        return false;
       }
+      alter();
     } else if (take("create") && take("or") && take("replace") && take("table")) {
       found.add(new TableStatement(Kind.DROP, name()));
+    } else {
+      return take("table");
     }
+    return true;
+  }
+
+  /** Oracle leaves out the word TABLE. */
+  private void rename() {
+    boolean ofTables = take("table") || take("tables");
+    do {
+      skip("if", "exists");
+      Envelope table = name();
+      if (!take("to") && !ofTables) {
+        return;
+      }
+      found.add(new TableStatement(Kind.RENAME, table, name()));
+    } while (take(","));
   }
 
   private void drop() {
@@ -102,11 +122,13 @@ public final class DdlStatements {
   private void alter() {
     skip("if", "exists");
     Envelope table = name();
-    while (!token.isEmpty()) {
+    while (!token.isEmpty() && !token.equals(";")) {
       if (take("rename")) {
-        if (!(take("column") || take("index") || take("key") || take("constraint"))) {
-          skip("to", "as");
-          found.add(new TableStatement(Kind.RENAME, table, name()));
+        boolean ofTable = take("to") || take("as");
+        Envelope newName = name();
+        // Otherwise it renames a part, as in RENAME COLUMN a TO b, or RENAME a TO b.
+        if (ofTable || token.isEmpty() || token.equals(",") || token.equals(";")) {
+          found.add(new TableStatement(Kind.RENAME, table, newName));
         }
       } else if (take("truncate") || take("drop") || take("exchange") || take("convert")) {
         if (take("partition") || take("subpartition")) {
@@ -158,6 +180,12 @@ public final class DdlStatements {
   private void skip(String... words) {
     for (String word : words) {
       take(word);
+    }
+  }
+
+  private void skipPast(String word) {
+    while (!token.isEmpty() && !take(word)) {
+      advance();
     }
   }
 
