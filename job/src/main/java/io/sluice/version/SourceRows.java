@@ -35,8 +35,12 @@ public final class SourceRows {
   /** The bits of a primary key's hash that say which columns it has. */
   private static final long COLUMNS = 0xFFFF;
 
-  /** The copy that gh-ost or pt-online-schema-change fills, and then swaps for the table. */
-  private static final Pattern SHADOW_TABLE = Pattern.compile("_+(.+)_(?:gho|new)");
+  /**
+   * The copy that an online schema change fills, and then swaps for the table: that of gh-ost,
+   * pt-online-schema-change, LHM, Facebook's OSC or Alibaba's DMS.
+   */
+  private static final Pattern SHADOW_TABLE =
+      Pattern.compile("^(?:_+(.+)_(?:gho|new)|(?:lhmn|__osc_new|tp_\\d+_ogt)_(.+))$");
 
   private final TableSpec table;
   private final Input input;
@@ -123,8 +127,7 @@ public final class SourceRows {
         }
       }
     }
-    String plain =
-        SHADOW_TABLE.matcher(name).matches() ? SHADOW_TABLE.matcher(name).replaceAll("$1") : name;
+    String plain = SHADOW_TABLE.matcher(name).replaceFirst("$1$2");
     return hash(envelope.database() + "." + envelope.schema() + "." + plain, scopeOf(table, input));
   }
 

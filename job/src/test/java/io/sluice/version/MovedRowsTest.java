@@ -129,12 +129,20 @@ class MovedRowsTest {
     assertThat(table.rows()).isEmpty();
   }
 
-  @Test
-  void theCopyOfAnOnlineSchemaChangeIsTheTableItself() {
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "_orders_gho",
+        "_orders_new",
+        "lhmn_orders",
+        "__osc_new_orders",
+        "tp_12_ogt_orders"
+      })
+  void theCopyOfAnOnlineSchemaChangeIsTheTableItself(String copy) {
     Previews table = table("from: [in], key: [id]");
     table.send(
         change("INSERT", "orders", 0, "'id':'1'"),
-        change("INSERT", "_orders_gho", 1, "'id':'1'"),
+        change("INSERT", copy, 1, "'id':'1'"),
         change("DELETE", "orders", 2, "'id':'1'"));
 
     assertThat(table.rows()).isEmpty();
