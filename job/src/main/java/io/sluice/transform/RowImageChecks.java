@@ -13,6 +13,7 @@ import io.sluice.config.TableSpec;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -118,16 +119,17 @@ final class RowImageChecks {
           "the delete lacks a value for the key (%s); key the table by the primary key, or %s"
               .formatted(keyNames(), LOG_WHOLE_ROWS));
     }
+    boolean named = !event.primaryKey().isEmpty();
     if (envelope.image() != RowImage.MAYBE_FILLED
-        || !keys.reachesOutsidePrimaryKey(event)
+        || !(named ? keys.reachesOutsidePrimaryKey(event) : keys.readsABlank(event))
         || !looksFilled(event, sourceTables.of(envelope))) {
       return null;
     }
     String reason =
-        "the delete has blanks or defaults outside the primary key (%s), and no row has the key (%s) that they give; key the table by the primary key, or %s"
-            .formatted(String.join(", ", event.primaryKey()), keyNames(), LOG_WHOLE_ROWS);
+        "the delete has blanks or defaults for the columns that were not logged, and the table has no such row under its key (%s); key the table by the primary key, or %s"
+            .formatted(keyNames(), LOG_WHOLE_ROWS);
     // A sample lacks the state that would tell, so only the plainest case counts there.
-    if (keys.readsABlank(event) && isMostlyBlank(valuesOf(event))) {
+    if (named && keys.readsABlank(event) && isMostlyBlank(valuesOf(event))) {
       observer.observe(InputFault.INCOMPLETE_IMAGE, event, reason);
     }
     return reason;
@@ -136,16 +138,34 @@ final class RowImageChecks {
   private boolean looksFilled(Event event, SourceTables.Traits traits) {
     Object[] values = valuesOf(event);
     // Fill values are the same in every delete.
-    boolean varies = traits.lastDeleted != null && !Arrays.deepEquals(traits.lastDeleted, values);
+    boolean repeats = Arrays.deepEquals(traits.lastDeleted, values);
+    traits.deletesVary |= traits.lastDeleted != null && !repeats;
     traits.lastDeleted = values;
-    traits.deletesVary |= varies;
-    if (Objects.equals(traits.sendsFormerRows, false)) {
+    if (Objects.equals(traits.sendsFormerRows, false) || hasBlankPrimaryKey(event)) {
       return true;
     }
     if (traits.sendsFormerRows != null || traits.deletesVary) {
       return false;
     }
-    return table.keyIsStable() || isMostlyBlank(values) || keys.readsABlank(event);
+    return repeats
+        || table.keyIsStable()
+        || isMostlyBlank(values)
+        || keys.readsABlank(event)
+        || hasNewBlank(event.row(), traits.blankColumns);
+  }
+
+  /** {@code REPLICA IDENTITY USING INDEX} logs that index's columns, and not the primary key's. */
+  private static boolean hasBlankPrimaryKey(Event event) {
+    return !event.primaryKey().isEmpty()
+        && event.primaryKey().stream().map(event.row()::get).allMatch(FillValues::isBlank);
+  }
+
+  /** Returns whether a column that an inserted row had a value in is blank, but not null. */
+  private static boolean hasNewBlank(Row row, @Nullable List<String> blankColumns) {
+    return blankColumns != null
+        && IntStream.range(0, row.size())
+            .filter(column -> row.value(column) != null && FillValues.isBlank(row.value(column)))
+            .anyMatch(column -> !blankColumns.contains(row.name(column)));
   }
 
   /** Returns the values outside the primary key. */

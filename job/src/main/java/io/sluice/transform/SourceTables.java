@@ -3,6 +3,7 @@ package io.sluice.transform;
 import io.sluice.change.BadRecord;
 import io.sluice.change.Envelope;
 import io.sluice.change.Event;
+import io.sluice.change.FillValues;
 import io.sluice.change.InputFault;
 import io.sluice.change.Op;
 import io.sluice.change.Row;
@@ -38,6 +39,9 @@ final class SourceTables {
   static final class Traits {
     /** The columns of its last inserted row; empty if none has come. */
     List<String> columns = List.of();
+
+    /** The columns that were blank in its first inserted row; null if none has come. */
+    @Nullable List<String> blankColumns;
 
     /** Whether its last update had a before image; null if none has come. */
     @Nullable Boolean sendsFormerRows;
@@ -97,6 +101,13 @@ final class SourceTables {
   }
 
   private static void learnColumns(Row row, Traits known) {
+    if (known.blankColumns == null) {
+      known.blankColumns =
+          IntStream.range(0, row.size())
+              .filter(column -> FillValues.isBlank(row.value(column)))
+              .mapToObj(row::name)
+              .toList();
+    }
     boolean same = row.size() == known.columns.size();
     for (int column = 0; same && column < row.size(); column++) {
       same = row.name(column).equals(known.columns.get(column));

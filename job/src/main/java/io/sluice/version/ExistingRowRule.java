@@ -94,7 +94,7 @@ public final class ExistingRowRule {
     if (!state.inputs().isEmpty() && change.stamp() <= state.ofInput(STORED_ROW).clearedAt()) {
       return true;
     }
-    if (mergesIntoUnknownRow(change, state)) {
+    if (needsUnknownRow(change, state)) {
       return true;
     }
     if (unknownUpTo == 0 || !state.logs().isEmpty()) {
@@ -127,9 +127,11 @@ public final class ExistingRowRule {
         .noneMatch(own -> Math.abs(top - own) < LIFTED_BY);
   }
 
-  /** Returns whether a change lacks a column's value, and state has not seen its key. */
-  private static boolean mergesIntoUnknownRow(Change change, KeyVersions state) {
-    return change.ifUnordered() != null && !change.isDelete() && state.logs().isEmpty();
+  /** Returns whether a change is a dead letter unless its row exists, and state lacks its key. */
+  private static boolean needsUnknownRow(Change change, KeyVersions state) {
+    return change.ifUnordered() != null
+        && change.stamp() != Claim.FOLLOWS_LOG
+        && state.logs().isEmpty();
   }
 
   /**
@@ -158,7 +160,7 @@ public final class ExistingRowRule {
       // Before a crash, more writes may have gone above the old writer's marker.
       state = state.withFloor(Math.max(before.floor(), top));
     }
-    if (mergesIntoUnknownRow(change, before) && !row.values().isEmpty()) {
+    if (needsUnknownRow(sent, before) && !row.values().isEmpty()) {
       // The row is there, so the change goes on without its dead letter.
       change = change.with(change.effect(), change.cells(), 0);
     }

@@ -73,11 +73,16 @@ public final class Referee {
     return verdict.state();
   }
 
-  /** Returns whether a change must merge into its database row, and that row is not stored. */
+  /** Returns whether a change must merge into or delete its database row, and that is unknown. */
   private static boolean lacksItsRow(Change change, KeyVersions state) {
     SourceRow source = change.claim().source();
-    if (change.isDelete() || source == null) {
+    if (source == null) {
       return false;
+    }
+    if (change.isDelete()) {
+      return state.logs().stream()
+          .map(LogEntry::row)
+          .allMatch(row -> row != null && !row.isOf(source.table(), source.formerKey()));
     }
     // An entry of no row in particular counts if it is a change log's, or a backfill's.
     LogEntry newest =

@@ -70,6 +70,7 @@ class RowImagesTest {
         "{'id':2,'order_id':0,'sku':'','qty':1}",
         "{'id':2,'order_id':0,'sku':'x','qty':1}",
         "{'id':2,'order_id':7,'sku':'','qty':null}",
+        "{'id':2,'order_id':7,'sku':'','qty':1}",
         "{'id':2,'order_id':null,'sku':null,'qty':null}"
       })
   void aDeleteWhoseKeyIsFilledInIsADeadLetter(String before) {
@@ -77,6 +78,55 @@ class RowImagesTest {
 
     assertThat(table.rows()).hasSize(1);
     assertThat(table.reasons()).singleElement().asString().contains(FULL);
+  }
+
+  @Test
+  void deletesThatRepeatTheSameDefaultsAreDeadLetters() {
+    String defaults = "{'id':%d,'order_id':7,'sku':'none','qty':1}";
+    Previews table = keyed(items("key: [order_id, id]"), "{'id':1}", delete(defaults.formatted(1)));
+    keyed(table, ID, delete(defaults.formatted(2)));
+
+    assertThat(table.reasons()).singleElement().asString().contains(FULL);
+  }
+
+  @Test
+  void aFilledInDeleteIsADeadLetterAlsoWithoutAKafkaKey() {
+    Previews table = new Previews("key: [order_id, id]", DEBEZIUM);
+    table.send(insert("items", 100, ITEM), delete("{'id':2,'order_id':0,'sku':'','qty':0}"));
+
+    assertThat(table.rows()).hasSize(1);
+    assertThat(table.reasons()).singleElement().asString().contains(FULL);
+  }
+
+  @Test
+  void aPrimaryKeyThatHasABlankIsDeletedWithoutAKafkaKey() {
+    Previews table = new Previews("key: [order_id, id]", DEBEZIUM);
+    table.send(
+        insert("items", 100, ITEM.replace("1001", "0")),
+        delete("{'id':2,'order_id':0,'sku':'','qty':0}"));
+
+    assertThat(table.rows()).isEmpty();
+    assertThat(table.reasons()).isEmpty();
+  }
+
+  @Test
+  void aDeleteWhosePrimaryKeyIsFilledInIsADeadLetter() {
+    // REPLICA IDENTITY USING INDEX logs that index's columns alone.
+    Previews table =
+        keyed(items("key: [sku]"), "{'id':0}", delete("{'id':0,'order_id':0,'sku':'b','qty':0}"));
+
+    assertThat(table.rows()).hasSize(1);
+    assertThat(table.reasons()).singleElement().asString().contains(FULL);
+  }
+
+  @Test
+  void theKafkaKeyOfAStringConverterNamesThePrimaryKey() {
+    Previews table = new Previews("key: [order_id, id]", DEBEZIUM);
+    keyed(table, "Struct{id=2}", insert("items", 100, ITEM));
+    keyed(table, "Struct{id=2}", update(200, null, ITEM.replace("1001", "1002")));
+
+    assertThat(table.rows()).hasSize(1);
+    assertThat(table.reasons()).singleElement().asString().contains(FULL, "key-is-stable");
   }
 
   @Test

@@ -129,6 +129,21 @@ class ExistingRowRuleTest {
   }
 
   @Test
+  void aDeleteThatLooksFilledInRemovesAStoredRowThatStateHasForgotten() {
+    table("from: [in], key: [code]");
+    Message message = new Message(new Origin(Log.named("in"), "1"), 0, null, List.of(), null);
+    DeadLetter letter = new DeadLetter("no row has the key", message, "", List.of("t"));
+    Change delete = change(0, Op.DELETE, Effect.ERASE, 9, "code", letter);
+    judge(PriorRows.NONE, delete, ABSENT);
+    judge(
+        PriorRows.NONE,
+        delete,
+        new ExistingRow(5, "in/in/0@1", 5, -1, -1, Map.of("code", KEY), List.of()));
+    assertThat(written).hasSize(2).first().isEqualTo(letter);
+    assertThat(written.get(1)).isInstanceOf(Change.class);
+  }
+
+  @Test
   void anExternalWriteThatNeverLandedMakesNoChangeStale() {
     table("from: [in], key: [id]");
     learn(0, 100, true, false);

@@ -9,12 +9,16 @@ import io.sluice.format.JsonRows;
 import io.sluice.format.Text;
 import java.io.IOException;
 import java.nio.CharBuffer;
+import java.util.regex.Pattern;
 import org.apache.commons.lang3.ArrayUtils;
+import org.apache.commons.lang3.StringUtils;
 
 /** Reads the primary key that Debezium sends as a message's Kafka key. */
 public final class JsonKeys {
   /** No database has a primary key of more columns, and each is looked for in every row. */
   private static final int MOST_COLUMNS = 64;
+
+  private static final Pattern STRUCT_FIELD = Pattern.compile("(?:^Struct\\{|,)([^,=]++)=");
 
   private final Text text;
   private final JsonRows rows = new JsonRows();
@@ -24,8 +28,9 @@ public final class JsonKeys {
   }
 
   /**
-   * Returns the key's columns, without any schema wrapper. A key that is not a JSON object has
-   * none: producers may key by anything, and the change does not depend on it.
+   * Returns the key's columns, without any schema wrapper. One from StringConverter has only their
+   * names. Any other that is not a JSON object has none: producers may key by anything, and the
+   * change does not depend on it.
    */
   public Row read(Message message) {
     byte[] key = message.key();
@@ -33,7 +38,11 @@ public final class JsonKeys {
       return new Row(0);
     }
     try {
-      Row row = object(text.decode(key, "the key"));
+      CharBuffer chars = text.decode(key, "the key");
+      if (StringUtils.startsWith(chars, "Struct{")) {
+        return structNames(chars);
+      }
+      Row row = object(chars);
       boolean wrapped = row.size() == 2 && row.find("schema") >= 0;
       return wrapped && row.get("payload") instanceof String payload
           ? object(CharBuffer.wrap(payload.toCharArray()))
@@ -41,6 +50,18 @@ public final class JsonKeys {
     } catch (IOException | BadRecord notJson) {
       return new Row(0);
     }
+  }
+
+  private static Row structNames(CharBuffer chars) {
+    Row names = new Row(1);
+    STRUCT_FIELD
+        .matcher(chars)
+        .results()
+        .map(field -> field.group(1))
+        .distinct()
+        .limit(MOST_COLUMNS)
+        .forEach(name -> names.add(name, null));
+    return names;
   }
 
   private Row object(CharBuffer chars) throws IOException, BadRecord {
