@@ -12,8 +12,8 @@ import java.io.UncheckedIOException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Optional;
-import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.apache.hadoop.hbase.TableName;
@@ -66,7 +66,7 @@ public final class IncompleteTables {
   }
 
   /** Returns the feeds of which the table has missed a part. */
-  private SortedSet<String> missed(TableSpec table) {
+  private NavigableSet<String> missed(TableSpec table) {
     String stored = new TableInfo(connection, meta, table).read().get(INCOMPLETE);
     return stored == null ? new TreeSet<>() : parse(stored, new TypeReference<>() {});
   }
@@ -89,7 +89,7 @@ public final class IncompleteTables {
   }
 
   private void filled(TableSpec table, List<String> feeds) {
-    SortedSet<String> left = missed(table);
+    NavigableSet<String> left = missed(table);
     feeds.forEach(left::remove);
     store(new TableInfo(connection, meta, table), left);
   }
@@ -103,8 +103,8 @@ public final class IncompleteTables {
     Optional<Map<String, Map<String, String>>> former = formerInputs();
     Map<String, Map<String, String>> inputs = new LinkedHashMap<>();
     for (TableSpec table : pipeline.tables()) {
-      SortedSet<String> before = missed(table);
-      SortedSet<String> missed = new TreeSet<>(before);
+      NavigableSet<String> before = missed(table);
+      NavigableSet<String> missed = new TreeSet<>(before);
       Map<String, String> feeds = new LinkedHashMap<>();
       table.inputs().forEach(input -> feeds.put(input.name(), input.feed()));
       for (Input input : table.inputs()) {
@@ -194,7 +194,7 @@ public final class IncompleteTables {
   }
 
   /** An empty list is stored too, since a delete marker could hide a write of the same instant. */
-  private static void store(TableInfo info, SortedSet<String> feeds) {
+  private static void store(TableInfo info, NavigableSet<String> feeds) {
     info.write(Map.of(INCOMPLETE, JSON.valueToTree(feeds).toString()));
   }
 

@@ -57,7 +57,7 @@ final class DatabaseRanking {
         severalRows |= !isSameRow(entry, newest);
         deleteBase = Math.max(deleteBase, row.deleteBase());
         boolean lastOfLog =
-            entry == state.highest(other -> other.log() == entry.log() && among.test(other));
+            entry.equals(state.highest(other -> other.log() == entry.log() && among.test(other)));
         changes += lastOfLog ? row.changes() : 0;
       }
     }

@@ -50,7 +50,7 @@ final class LatestRule implements VersionRule {
     }
     if (mayBeRelayed && claim.isFixed() && winner.equals(last) && !next.deleted()) {
       // The publisher has written over its own row, as after a crash with a look-up's new answer.
-      return new Verdict(Kind.WRITE, change, false, state.with(next, last::equals));
+      return new Verdict(Kind.WRITE, change, false, state.with(next, winner::equals));
     }
     boolean same = next.deleted() || next.digest() == winner.digest();
     return new Verdict(same ? Kind.DUPLICATE : Kind.STALE, change, !same, moved);
@@ -73,10 +73,10 @@ final class LatestRule implements VersionRule {
   private Verdict continueRun(Change change, LogEntry next, LogEntry last, KeyVersions state) {
     // The entry keeps its place, which decides among equal stamps.
     KeyVersions moved =
-        state.withLogs(state.logs().stream().map(it -> it == last ? next : it).toList());
+        state.withLogs(state.logs().stream().map(it -> it.equals(last) ? next : it).toList());
     Ranked shown = requireNonNull(winner(state));
     long written = Math.max(state.floor(), shown.timestamp());
-    if (shown.entry() != last) {
+    if (!shown.entry().equals(last)) {
       // Before a crash it may have won, and the next write must pass that.
       return new Verdict(Kind.STALE, change, false, moved.withFloor(written + 1));
     }
@@ -108,7 +108,7 @@ final class LatestRule implements VersionRule {
     boolean showsAlready = before != null && DatabaseRanking.isSameRow(before.entry(), winner);
     Change saved = entries.restore(winner, timestamp, change);
     boolean isWhole = saved != null && !saved.cells().hasKept();
-    if (winner == next && (showsAlready || !isWhole || !change.cells().hasKept())) {
+    if (winner.equals(next) && (showsAlready || !isWhole || !change.cells().hasKept())) {
       return new Verdict(Kind.WRITE, change.stamped(timestamp), false, written);
     }
     if (saved != null && (isWhole || showsAlready)) {

@@ -107,7 +107,7 @@ final class PatchRule implements VersionRule {
     boolean uncovered = was != null && !DatabaseRanking.isSameRow(was.entry(), winner);
     // A value that a change leaves out is written again, or another row's might lie above it.
     boolean needsSaved = change.cells().hasKept() && next.saved() != null;
-    if ((winner == next && !needsSaved) || (rises && winner.deleted() && change.isDelete())) {
+    if ((winner.equals(next) && !needsSaved) || (rises && winner.deleted() && change.isDelete())) {
       return merge(change.stamped(now.timestamp()), conflict, state);
     }
     boolean stillShows = !winner.deleted() && !DatabaseRanking.isSameRow(winner, next);
