@@ -200,6 +200,10 @@ final class Judgement {
     if (!layout.shared() && (!patch || erases())) {
       return !patch || basis == Basis.CURRENT || held.stamp(column) <= stamp;
     }
+    if (patch && basis == Basis.AGAIN && !erases()) {
+      // A reload writes a patch in parts, and names each cell that is to go.
+      return false;
+    }
     // Only a cell at the very stamp of Sluice's last change is known to be part of that change.
     return author.origin() != null
         && held.stamp(column) == author.stamp()

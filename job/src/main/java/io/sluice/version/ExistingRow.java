@@ -59,6 +59,15 @@ public record ExistingRow(
 
   /** Returns whether a row would show the same values after a change as it does now. */
   boolean shows(TableSpec table, Change change) {
+    return shows(table, change, false);
+  }
+
+  /** The same, where the row must also have no further columns from Sluice's last change. */
+  boolean showsOnly(TableSpec table, Change change) {
+    return shows(table, change, true);
+  }
+
+  private boolean shows(TableSpec table, Change change, boolean only) {
     if (change.isDelete()) {
       return false;
     }
@@ -80,7 +89,14 @@ public record ExistingRow(
       PackedRow packed = PackedRow.decode(cell);
       packed.columns().keySet().forEach(column -> sent.put(column, packed.bytes(column)));
     }
+    long own =
+        cell != null || stamp < 0
+            ? values.size()
+            : versions.stream()
+                .filter(each -> each.kind() == Kind.VALUE && each.timestamp() == stamp)
+                .count();
     return same[0]
+        && (!only || own <= sent.size())
         && sent.entrySet().stream()
             .allMatch(column -> Arrays.equals(column.getValue(), values.get(column.getKey())));
   }

@@ -146,11 +146,18 @@ public final class ExistingRowRule {
     }
     long top = lastWrite(sent, row);
     KeyVersions state =
-        markers.markingUntil(before, latest ? top : Math.max(top, adoption.covers(sent.stamp())));
+        markers.markingUntil(
+            before,
+            latest && !table.layout().shared()
+                ? top
+                : Math.max(top, adoption.covers(sent.stamp())));
     Change change = sent;
     boolean unknown = top >= 0 && mayBeUnknown(sent, before);
     if (unknown) {
-      state = readingUpTo(withStoredColumns(sent, row, state), top);
+      state = withStoredColumns(sent, row, state);
+      // Every such tombstone reads its row, which is no sign that state lacks a write of it.
+      state =
+          sent.stamp() == Claim.FOLLOWS_LOG && unknownUpTo == 0 ? state : readingUpTo(state, top);
       if (sent.stamp() == Claim.FOLLOWS_LOG && row.orderInLog(sent).orElse(0) < 0) {
         tally.add(Count.STALE);
         return state;
@@ -233,7 +240,7 @@ public final class ExistingRowRule {
     if (!(captured ? followsInDatabase(change, row, top) : followsInTopic(change, row, top))) {
       return change;
     }
-    boolean same = row.shows(table, change);
+    boolean same = latest && !captured ? row.showsOnly(table, change) : row.shows(table, change);
     // A topic is read again after a crash, and its stamps must then come out the same.
     return same && !captured ? change : change.stamped(same ? top : top + 1);
   }
@@ -269,6 +276,7 @@ public final class ExistingRowRule {
     if (row.values().isEmpty()) {
       // A row that is inserted again starts over at a low version, below the marker of a reload.
       return integers
+          && (latest || change.input() == 0)
           && change.op() == Op.INSERT
           && change.time() > unknownUpTo
           && table.inputs().stream()

@@ -102,6 +102,26 @@ class EnvelopesTest {
   }
 
   @Test
+  void aRowWhoseMarkerIsRaisedIsPublishedWhole() {
+    Publisher first = publisher(BY_NUMBER);
+    Origin origin = new Origin(Log.ofPartition("in", "t", 0), "1");
+    Message message =
+        new Message(origin, Previews.TIME, null, List.of(), Topic.json("{'id':1,'v':1,'a':2}"));
+    first
+        .intakes
+        .get("in")
+        .accept(
+            message,
+            item -> {
+              Change change = (Change) item;
+              first.publish(change.with(change.effect(), change.cells(), change.stamp() + 9));
+            });
+
+    assertThat(first.sent).hasSize(1);
+    assertThat(first.rebuilt(BY_NUMBER).rows().get("1")).containsEntry("a", "2");
+  }
+
+  @Test
   void aMessageHasTheStoredColumnsWithTheirTypesItsOperationAndItsStamp() {
     Publisher first =
         publisher(

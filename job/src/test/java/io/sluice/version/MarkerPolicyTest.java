@@ -138,6 +138,16 @@ class MarkerPolicyTest {
   }
 
   @Test
+  void aReplayedWriteDoesNotHideACellThatANewerChangeHasKept() {
+    table = Pipelines.withTable("from: [in], key: [id]", ", format: debezium-json").table("t");
+    referee = restart(true);
+    busy(50, "a");
+    state = new MarkerPolicy(table, JobAttempt.startingNow(true)).markingUntil(state, 90);
+
+    assertThat(markers(0, 60, "a")).containsExactly(59L);
+  }
+
+  @Test
   void aNullOfAPatchIsMarkedOnceAndStillKeepsALateValueOut() {
     table = Pipelines.withTable("from: [in], key: [id], mode: patch").table("t");
     referee = restart(false);
