@@ -23,7 +23,7 @@ final class Database {
   private final Dice dice;
   private final List<DatabaseTable> tables;
   private final List<Journal> topicLogs;
-  private final boolean omitsUnchanged;
+  final boolean omitsUnchanged;
   private final int raceLength;
   private int resendsLeft;
   private int statements;
@@ -186,7 +186,7 @@ final class Database {
     String[] row = new String[Sent.WIDTH];
     row[ID] = Integer.toString(key);
     row[PK] = Integer.toString(place);
-    // Whether a delete without an integer version is a dead letter depends on the backfill's pace.
+    // Whether a delete without an integer version is a dead letter depends on the backfill.
     boolean mayBeNull =
         story.shape.version() != Shape.Version.INTEGER || !story.shape.has(Shape.Feed.BACKFILL);
     row[V] = mayBeNull && dice.percent(4) ? NULL : story.version();

@@ -24,6 +24,7 @@ final class Oracle {
   private final Story story;
   private final Shape shape;
   private final List<List<Fact>> byKey = new ArrayList<>();
+  private final boolean[] tiesWithTombstone = new boolean[Story.KEYS];
   private int deadLetters;
 
   /** Of the log being read: each key's last change that counts. */
@@ -93,6 +94,10 @@ final class Oracle {
       }
     }
     return false;
+  }
+
+  boolean tiesWithTombstone(int key) {
+    return tiesWithTombstone[key];
   }
 
   int deadLetters() {
@@ -216,6 +221,7 @@ final class Oracle {
       fact.force = shape.mode() == Mode.PATCH ? Force.BINDING : Force.VOID;
       return;
     }
+    tiesWithTombstone[fact.key] |= unsure;
     fact.followsLog = true;
     fact.force = unsure ? Force.OPTIONAL : Force.BINDING;
     topVersion[fact.key] = unsure ? topVersion[fact.key] : fact;

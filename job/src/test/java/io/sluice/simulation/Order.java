@@ -145,7 +145,9 @@ final class Order {
     if (one.isBackfilled() || other.isBackfilled()) {
       return one.isBackfilled() && one.time < other.earliest;
     }
-    return isMessage(one)
+    return !other.letter
+        && !(one.erases && other.group > 0 && one.latest > one.time)
+        && isMessage(one)
         && !isMessage(other)
         && one.tiesOnly
         && one.version <= other.version

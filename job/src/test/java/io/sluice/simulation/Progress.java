@@ -47,6 +47,10 @@ final class Progress {
     visible = everRead.clone();
     readAtCrash = start.clone();
     for (int key = 0; key < story.keys; key++) {
+      unjudged[key] =
+          (story.shape.mode() == Shape.Mode.PATCH && oracle.tiesWithTombstone(key))
+              || (oracle.hasRivals(key)
+                  && oracle.factsOf(key).stream().anyMatch(fact -> fact.adopted && fact.delete));
       needsRepair[key] =
           oracle.factsOf(key).stream()
               .anyMatch(fact -> !fact.adopted && fact.offset >= 0 && fact.isBefore(start));
@@ -73,7 +77,7 @@ final class Progress {
       // Nor does anything tell a patch's own cells of before the crash from the old writer's.
       unjudged[key] |= story.shape.mode() == Shape.Mode.PATCH && isBeforeCutOver(key);
       unjudged[key] |=
-          facts.stream().anyMatch(fact -> fact.adopted && fact.delete)
+          (story.shape.packed() || facts.stream().anyMatch(fact -> fact.adopted && fact.delete))
               && facts.stream()
                   .anyMatch(
                       fact -> !fact.adopted && fact.delete && fact.time <= story.oldWriter.cutOver);
@@ -92,6 +96,12 @@ final class Progress {
 
   void loseState() {
     lostState = true;
+    for (int key = 0; key < story.keys; key++) {
+      // A resend may then pass for new, and leave another of the live rows.
+      unjudged[key] |=
+          oracle.hasRivals(key)
+              && oracle.factsOf(key).stream().anyMatch(fact -> fact.sent.resendEnd() > 0);
+    }
     // In a shared patch, the cells at one timestamp are taken for those of one input.
     for (int key = 0;
         story.shape.shared() && story.shape.mode() == Shape.Mode.PATCH && key < story.keys;
@@ -122,6 +132,7 @@ final class Progress {
         || needsRepair[key]
         || (reloading
             && (story.shape.mode() == Shape.Mode.PATCH
+                || story.shape.shared()
                 || story.shape.order() == Shape.Version.INTEGER))
         || !isSaved(repairedAt[key])
         || isRacing(key)) {
@@ -134,6 +145,7 @@ final class Progress {
     return ((story.shape.shared() || mayOmitMarkers(key)) && hasSeveralLogs(key))
         || oracle.dependsOnOtherLogs(key)
         || (story.oldWriter != null && isBeforeCutOver(key))
+        || story.outsider == Story.Outsider.REPAIR
         || (lostState && oracle.hasRivals(key));
   }
 
@@ -151,11 +163,7 @@ final class Progress {
   private boolean isBeforeCutOver(int key) {
     // Where a cell or marker may be the old writer's, only state can say that it is the job's.
     List<Fact> facts = oracle.factsOf(key);
-    boolean unmarked =
-        story.shape.mode() == Shape.Mode.PATCH
-            || facts.stream().anyMatch(fact -> fact.delete || fact.sourceRow != Fact.NO_SOURCE_ROW);
-    return unmarked
-        && facts.stream().anyMatch(fact -> !fact.adopted && fact.time <= story.oldWriter.cutOver);
+    return facts.stream().anyMatch(fact -> !fact.adopted && fact.time <= story.oldWriter.cutOver);
   }
 
   boolean hasSeveralLogs(int key) {
@@ -197,9 +205,28 @@ final class Progress {
     reloading = true;
     for (int key = 0; key < story.keys; key++) {
       // State does not learn which source rows a reload has seen.
-      unjudged[key] = oracle.hasRivals(key) && (races || story.outsider != Story.Outsider.RELOAD);
+      unjudged[key] |= oracle.hasRivals(key) && (races || story.outsider != Story.Outsider.RELOAD);
       unjudged[key] |= story.outsider == Story.Outsider.RELOAD_ADDED && tiesWithDelete(key, ends);
+      unjudged[key] |= story.outsider != Story.Outsider.RELOAD && tiesWithEarlierRecord(key);
     }
+  }
+
+  /** The job and the reload count ties differently where they differ on the first records. */
+  private boolean tiesWithEarlierRecord(int key) {
+    List<Fact> facts = oracle.factsOf(key);
+    boolean corrected = story.outsider == Story.Outsider.RELOAD_CORRECTED;
+    if (!corrected && facts.stream().noneMatch(fact -> fact.delete)) {
+      return false;
+    }
+    for (Fact earlier : facts) {
+      for (Fact later : facts) {
+        boolean near = Math.abs(later.time - earlier.time) <= facts.size();
+        if (earlier.isBefore(start) && !later.isBefore(start) && near) {
+          return true;
+        }
+      }
+    }
+    return false;
   }
 
   /** A marker has no origin, so nothing says that a change whose clock ties with it came later. */

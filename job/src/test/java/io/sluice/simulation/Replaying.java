@@ -35,7 +35,7 @@ final class Replaying implements Command {
   private void race(Fact letter) {
     if (!context.story().shape.shared()) {
       replay(letter);
-    } else if (context.progress().isIdle()) {
+    } else if (context.progress().isIdle() && !context.progress().hasCrashed()) {
       replay(letter);
       context.writer().drain();
     }

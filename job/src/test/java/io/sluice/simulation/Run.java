@@ -2,6 +2,7 @@ package io.sluice.simulation;
 
 import io.sluice.change.Change;
 import io.sluice.change.Count;
+import io.sluice.change.DeadLetter;
 import io.sluice.change.Item;
 import io.sluice.simulation.Trace.Event;
 import io.sluice.sink.SinkBridge;
@@ -11,7 +12,6 @@ import java.util.List;
 import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.CellUtil;
 import org.apache.hadoop.hbase.KeyValue;
@@ -117,13 +117,15 @@ final class Run {
         story.shape.order() != Shape.Version.INTEGER
             || story.shape.mode() == Shape.Mode.HISTORY
             || (story.outsider == Story.Outsider.NONE && !progress.hasCrashed());
-    // In patch, a delete that uncovers a row which lacks a value is a dead letter too.
-    boolean mayUncover =
-        story.shape.mode() == Shape.Mode.PATCH
-            && IntStream.range(0, story.keys).anyMatch(oracle::hasRivals);
+    // So is a change that leaves a row without a value, or a delete below a backfilled integer.
+    boolean mayBeMore =
+        story.database != null
+            && (story.database.omitsUnchanged
+                || (story.shape.has(Shape.Feed.BACKFILL)
+                    && story.shape.order() == Shape.Version.INTEGER));
     if (sawAll
         && certain
-        && !(mayUncover && letters.rowCount() > oracle.deadLetters())
+        && !(mayBeMore && letters.rowCount() > oracle.deadLetters())
         && letters.rowCount() != oracle.deadLetters()) {
       throw new Violation(
           Violation.Kind.MISCOUNTED,
@@ -274,6 +276,7 @@ final class Run {
   private void write(Item item, int hash) throws InterruptedException {
     if (!(item instanceof Change)) {
       job.tally.add(Count.DEAD_LETTERS);
+      trace.note(() -> "rejected: " + ((DeadLetter) item).reason());
     }
     sinks.get(hash % sinks.size()).add(item);
   }
