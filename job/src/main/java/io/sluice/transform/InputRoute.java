@@ -91,6 +91,11 @@ final class InputRoute {
     return input;
   }
 
+  /** Lets it compare its database tables with those of its feed's first input. */
+  void follow(InputRoute first) {
+    sourceTables.follow(first.sourceTables);
+  }
+
   boolean needs(String column) {
     return steps.needs(column);
   }

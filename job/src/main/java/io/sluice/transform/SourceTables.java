@@ -8,6 +8,7 @@ import io.sluice.change.InputFault;
 import io.sluice.change.Op;
 import io.sluice.change.Row;
 import io.sluice.config.Input;
+import io.sluice.config.StepsSpec;
 import io.sluice.config.TableSpec;
 import io.sluice.steps.Steps;
 import java.util.HashMap;
@@ -35,6 +36,9 @@ final class SourceTables {
   /** The first inserted row of an input that picks no tables. */
   private @Nullable Event first;
 
+  /** What a patch's first input has learnt, if this is a later one of the same feed. */
+  private @Nullable SourceTables firstInput;
+
   /** What the events of one database table have shown. */
   static final class Traits {
     /** The columns of its last inserted row; empty if none has come. */
@@ -53,6 +57,8 @@ final class SourceTables {
     private List<String> soundPrimaryKey = List.of();
     private boolean compared;
     private @Nullable String unrelated;
+    private int comparedWithFirstInput;
+    private @Nullable String archive;
   }
 
   SourceTables(
@@ -64,6 +70,14 @@ final class SourceTables {
     this.observer = observer;
     this.laterPatchInput =
         table.mode() == TableSpec.Mode.PATCH && table.inputs().indexOf(input) > 0;
+  }
+
+  /** Gives it the tables of the first input that reads its feed. */
+  void follow(SourceTables other) {
+    // An input that selects or renames its columns is meant to add them.
+    StepsSpec own = input.steps();
+    boolean asSent = own.include().isEmpty() && own.exclude().isEmpty() && own.rename().isEmpty();
+    firstInput = laterPatchInput && asSent && !other.laterPatchInput ? other : null;
   }
 
   Traits of(Envelope envelope) {
@@ -97,6 +111,32 @@ final class SourceTables {
     if (laterPatchInput && !event.primaryKey().equals(known.soundPrimaryKey)) {
       checkPrimaryKey(event, envelope);
       known.soundPrimaryKey = event.primaryKey();
+    }
+    if (firstInput != null && !known.columns.isEmpty()) {
+      checkArchive(event, envelope, known, firstInput.traits);
+    }
+  }
+
+  /** A row that moves to an archive or a shard is deleted from the first input, and so is lost. */
+  private void checkArchive(
+      Event event, Envelope envelope, Traits known, Map<List<String>, Traits> firsts)
+      throws BadRecord {
+    if (known.archive == null && known.comparedWithFirstInput != firsts.size()) {
+      known.comparedWithFirstInput = firsts.size();
+      firsts.forEach(
+          (name, its) -> {
+            if (its.columns.size() > table.identity().size()
+                && known.columns.containsAll(its.columns)
+                && withoutDigits(envelope.table()).contains(withoutDigits(name.get(2)))) {
+              known.archive =
+                  "%s has every column of the first input, %s, and in a patch a row that moves between the two would be lost; use mode: latest, or if it only adds columns, name those in that input's include"
+                      .formatted(envelope.tableName(), name.get(2));
+            }
+          });
+    }
+    if (known.archive != null) {
+      observer.observe(InputFault.SEVERAL_ROWS_PER_KEY, event, known.archive);
+      throw new BadRecord(known.archive);
     }
   }
 

@@ -33,6 +33,7 @@ final class TableRoute {
     this.name = name;
     this.inputs = inputs;
     this.tally = counters.of(name);
+    inputs.forEach(input -> input.follow(inputs.get(0)));
     if (inputs.get(0).input().source().mayBeChangeLog()) {
       counters.watch(name, Counters.MIXED_TABLES, () -> warnings);
     }

@@ -220,6 +220,23 @@ class RowImagesTest {
   }
 
   @Test
+  void anArchiveAsALaterPatchInputGivesDeadLetters() {
+    Previews table =
+        new Previews(
+            Pipelines.withTable(
+                "from: [in/orders, in/orders_extra, in/notes, in/orders_archive], key: [id], mode: patch",
+                CANAL));
+    table.send(
+        canal("orders", 1, "INSERT", "{'id':1,'note':'own'}", null),
+        canal("orders_extra", 2, "INSERT", "{'id':1,'total':5}", null),
+        canal("notes", 3, "INSERT", "{'id':1,'note':'newer'}", null));
+    assertThat(table.reasons()).isEmpty();
+
+    table.send(canal("orders_archive", 4, "INSERT", "{'id':1,'note':'own','moved':1}", null));
+    assertThat(table.reasons()).singleElement().asString().contains("mode: latest");
+  }
+
+  @Test
   void anUnrelatedTableInATopicThatIsNotPickedGivesDeadLetters() {
     Previews table = new Previews("key: [id]", CANAL);
     table.send(
