@@ -8,7 +8,7 @@ public enum InputFault {
   VERSION_AHEAD,
   /** Its change log leaves out values that the table needs. */
   INCOMPLETE_IMAGE,
-  /** It is a later input of a patch, and has several rows for one key. */
+  /** It is a later input of a patch, and has several rows for one key or takes the first's rows. */
   SEVERAL_ROWS_PER_KEY,
   /** It brings the rows of unrelated database tables. */
   UNRELATED_TABLES;
