@@ -240,7 +240,7 @@ public final class ExistingRowRule {
     if (!(captured ? followsInDatabase(change, row, top) : followsInTopic(change, row, top))) {
       return change;
     }
-    boolean same = latest && !captured ? row.showsOnly(table, change) : row.shows(table, change);
+    boolean same = (latest && !captured) ? row.showsOnly(table, change) : row.shows(table, change);
     // A topic is read again after a crash, and its stamps must then come out the same.
     return same && !captured ? change : change.stamped(same ? top : top + 1);
   }
