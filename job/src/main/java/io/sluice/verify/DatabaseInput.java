@@ -196,6 +196,11 @@ final class DatabaseInput {
         || (value.stamp() == row.stamp() && row.isFrom(input));
   }
 
+  /** Closes its look-ups. Its rows belong to whoever opened them. */
+  void close() {
+    router.close();
+  }
+
   /** Returns whether {@code ttl} explains why HBase lacks a row. */
   boolean mayHaveExpired(Change change) {
     Duration ttl = table.ttl();

@@ -2,6 +2,7 @@ package io.sluice.verify;
 
 import static java.util.Objects.requireNonNull;
 
+import io.sluice.change.Counters;
 import io.sluice.change.DeclaredColumn;
 import io.sluice.config.Input;
 import io.sluice.config.Pipeline;
@@ -15,6 +16,7 @@ import io.sluice.source.CurrentRows;
 import io.sluice.source.Reconciler;
 import io.sluice.source.sqlserver.CapturedRows;
 import io.sluice.steps.StepPlans;
+import io.sluice.transform.Router;
 import io.sluice.transform.Routes;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -60,9 +62,10 @@ record Reconciliation(
   void fill(String feed, Instant requested) throws InterruptedException {
     Input input =
         table().inputs().stream().filter(it -> it.feed().equals(feed)).findFirst().orElseThrow();
-    try (CurrentRows rows = open(input)) {
+    try (CurrentRows rows = open(input);
+        Router router = routes(input).open(Counters.NONE)) {
       Mender mender = mender();
-      long written = new TableFill(routes(input), mender, publisher(), host, requested).run(rows);
+      long written = new TableFill(table(), router, mender, publisher(), host, requested).run(rows);
       mender.awaitJob();
       LOG.info("{}: filled table {} with {} rows.", feed, table().name(), written);
     }
@@ -74,9 +77,9 @@ record Reconciliation(
     if (table().mode() == TableSpec.Mode.HISTORY) {
       return;
     }
+    SortedMap<Integer, DatabaseInput> inputs = new TreeMap<>();
     try (Scratch scratch = new Scratch();
         OpenInputs opened = new OpenInputs(declared, new LinkedHashMap<>())) {
-      SortedMap<Integer, DatabaseInput> inputs = new TreeMap<>();
       for (Input input : table().inputs()) {
         if (input.table() != null) {
           CurrentRows rows = open(input);
@@ -103,6 +106,8 @@ record Reconciliation(
           feeds);
     } catch (IOException e) {
       throw Scratch.failed(e);
+    } finally {
+      inputs.values().forEach(DatabaseInput::close);
     }
   }
 

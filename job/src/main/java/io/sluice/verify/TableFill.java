@@ -3,7 +3,6 @@ package io.sluice.verify;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.sluice.change.Change;
-import io.sluice.change.Counters;
 import io.sluice.change.DeadLetter;
 import io.sluice.change.Event;
 import io.sluice.change.Item;
@@ -17,7 +16,6 @@ import io.sluice.mend.Wanted;
 import io.sluice.source.CurrentRows;
 import io.sluice.source.Reconciler;
 import io.sluice.transform.Router;
-import io.sluice.transform.Routes;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -45,18 +43,19 @@ final class TableFill {
   private long batchBytes;
   private long written;
 
-  /** A fill of the one table of the routes' pipeline. */
+  /** A fill of a table, which must be the router's only one. */
   TableFill(
-      Routes routes,
+      TableSpec table,
+      Router router,
       Mender mender,
       RepairPublisher publisher,
       Reconciler.Host host,
       Instant requested) {
-    this.router = routes.open(Counters.NONE);
+    this.router = router;
     this.mender = mender;
     this.publisher = publisher;
     this.host = host;
-    this.history = routes.pipeline().tables().get(0).mode() == TableSpec.Mode.HISTORY;
+    this.history = table.mode() == TableSpec.Mode.HISTORY;
     this.requested = requested.toEpochMilli();
   }
 

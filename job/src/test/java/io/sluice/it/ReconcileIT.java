@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -203,6 +204,32 @@ class ReconcileIT {
     }
     assertThat(row(name, "1")).containsEntry("s", "back");
     assertThat(row(name, "8")).containsEntry("s", "later");
+  }
+
+  @Test
+  void aFillAndAComparisonCloseTheirLookUps() {
+    ShopDatabase shop = ShopDatabase.get();
+    String grades = shop.table("grades", "id INT PRIMARY KEY, grade VARCHAR(9)");
+    shop.run("INSERT INTO %s VALUES (5, 'gold')", grades);
+    String first = entry(name, "key: [id]");
+    String more =
+        file(first, entry(name + "_graded", "key: [id], lookup: {grade: {by: v}}"))
+            + "lookups: {grade: {%s, query: 'SELECT grade FROM %s WHERE id = ?'}}"
+                .formatted(shop.login(), grades);
+    Set<Thread> before = Thread.getAllStackTraces().keySet();
+
+    try (RunningJob job = RunningJob.start(file(first)).catchUp()) {
+      job.resume(RunningJob.parse(more), Map.of()).catchUp().close();
+    }
+
+    assertThat(row(name + "_graded", "1")).containsEntry("grade", "gold");
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(Thread.getAllStackTraces().keySet())
+                    .filteredOn(thread -> !before.contains(thread))
+                    .extracting(Thread::getName)
+                    .noneMatch(thread -> thread.startsWith("sluice-lookup")));
   }
 
   @Test
