@@ -11,7 +11,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 
 /**
  * Follows each value through the {@code compute} steps of one input. It reads only the text of the
@@ -19,6 +21,7 @@ import java.util.stream.Stream;
  */
 final class Lineage {
   private static final Set<String> MASKS = Set.of("MASK", "KEYED_HASH");
+  private static final Set<String> JSON_READERS = Set.of("JSON_VALUE", "JSON_QUERY");
 
   /** Functions in whose result the arguments can still be read. The empty name is a parenthesis. */
   private static final Set<String> TRANSPARENT =
@@ -30,6 +33,7 @@ final class Lineage {
   private final Map<String, Integer> ids = new HashMap<>();
   private final Map<String, Value> sent = Names.map();
   private final Map<String, Value> computed = Names.map();
+  private final Map<Integer, JsonPart> jsonParts = new HashMap<>();
   private final List<Mask> masks = new ArrayList<>();
 
   /**
@@ -42,6 +46,17 @@ final class Lineage {
 
   /** A call of MASK or KEYED_HASH, and the values that its argument is made from. */
   record Mask(Entry step, Set<Integer> sources) {}
+
+  /** What JSON_VALUE or JSON_QUERY takes from the value of that id, by a literal path. */
+  private record JsonPart(int document, List<String> path) {
+    /** Returns whether it is that part, or an object or array around it. */
+    boolean contains(JsonPart other) {
+      return document == other.document
+          && path.size() <= other.path.size()
+          && IntStream.range(0, path.size())
+              .allMatch(i -> path.get(i).equals("*") || path.get(i).equals(other.path.get(i)));
+    }
+  }
 
   Lineage(TableSpec table, Input input) {
     for (StepsSpec level : List.of(input.steps(), table.steps())) {
@@ -67,6 +82,9 @@ final class Lineage {
       masks.add(new Mask(step, parts.get(0).sources()));
       return new Value(id, Set.of(), Set.of());
     }
+    if (call && JSON_READERS.contains(node.text()) && parts.size() > 1) {
+      noteJsonPart(id, parts.get(0).id(), node.children().get(1));
+    }
     Set<Integer> sources = new HashSet<>();
     Set<Integer> shows = new HashSet<>();
     parts.forEach(part -> sources.addAll(part.sources()));
@@ -78,6 +96,16 @@ final class Lineage {
       shows.add(id);
     }
     return new Value(id, sources, shows);
+  }
+
+  private void noteJsonPart(int id, int document, SqlText.Node argument) {
+    String literal = argument.children().isEmpty() ? "" : argument.children().get(0).text();
+    if (literal.startsWith("'") && literal.contains("$")) {
+      JsonPart outer = jsonParts.getOrDefault(document, new JsonPart(document, List.of()));
+      List<String> path = new ArrayList<>(outer.path());
+      path.addAll(List.of(StringUtils.split(StringUtils.substringAfter(literal, '$'), ".[]'\"")));
+      jsonParts.put(id, new JsonPart(outer.document(), path));
+    }
   }
 
   private Value asSent(String name) {
@@ -105,7 +133,14 @@ final class Lineage {
 
   /** Returns whether a column, after all steps, shows a value that a mask is made from. */
   boolean exposes(String column, Mask mask) {
-    return column(column).shows().stream().anyMatch(mask.sources()::contains);
+    return column(column).shows().stream()
+        .anyMatch(shown -> mask.sources().stream().anyMatch(source -> holds(shown, source)));
+  }
+
+  private boolean holds(int shown, int source) {
+    JsonPart outer = jsonParts.get(shown);
+    JsonPart inner = jsonParts.get(source);
+    return shown == source || (outer != null && inner != null && outer.contains(inner));
   }
 
   /** Returns whether a column, after all steps, still shows the value that was sent in it. */

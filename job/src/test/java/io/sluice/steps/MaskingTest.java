@@ -93,6 +93,9 @@ class MaskingTest {
           compute: {p: "JSON_VALUE(data, '$.p')", m: "MASK(p, 3, 4)"}, exclude: [p] ; data
           compute: {p: "JSON_VALUE(data, '$.p')", m: "MASK(p, 3, 4)"}, exclude: [data] ; p
           compute: {p: "JSON_VALUE(data, '$.p')", m: "MASK(JSON_VALUE(data, '$.p'), 3, 4)"}, exclude: [data] ; p
+          compute: {c: "JSON_QUERY(data, '$.c')", m: "MASK(JSON_VALUE(data, '$.c.p'), 3, 4)"}, exclude: [data] ; c
+          compute: {c: "JSON_QUERY(data, '$.c[*]' WITH ARRAY WRAPPER)", m: "MASK(JSON_VALUE(data, 'lax $.c[0].p'), 3, 4)"}, exclude: [data] ; c
+          compute: {p: "JSON_VALUE(JSON_QUERY(data, '$.c'), '$.p')", m: "MASK(JSON_VALUE(data, '$[''c''].p' NULL ON ERROR), 3, 4)"}, exclude: [data] ; p
           compute: {copy: phone, phone: "MASK(phone, 3, 4)"} ; copy
           compute: {line: "'tel ' || CAST(phone AS STRING)", phone: "MASK(phone, 3, 4)"} ; line
           compute: {m: "MASK(phone, 3, 4)", phone: "TRIM(phone)"} ; phone
@@ -122,6 +125,8 @@ class MaskingTest {
         "types: {lo: INT}, compute: {phone: 'MASK(CAST(phone AS VARCHAR(20)), lo, 4)'}",
         "compute: {phone: 'MASK(phone, 3, 4)', short: 'MASK(phone, 0, 4)'}",
         "compute: {c: \"JSON_VALUE(d, '$.c')\", m: \"MASK(JSON_VALUE(d, '$.p' RETURNING STRING NULL ON EMPTY ERROR ON ERROR), 3, 4)\"}, exclude: [d]",
+        "compute: {c: \"JSON_QUERY(d, '$.c')\", m: \"MASK(JSON_VALUE(d, '$.card.p'), 3, 4)\"}, exclude: [d]",
+        "compute: {c: \"JSON_VALUE(d, '$.c.name')\", m: \"MASK(JSON_VALUE(d, '$.c.p'), 3, 4)\"}, exclude: [d]",
         "compute: {d: \"REPLACE(d, JSON_VALUE(d, '$.p'), MASK(JSON_VALUE(d, '$.p'), 3, 4))\"}"
       })
   void aMaskWhoseClearValueIsNotStoredOrIsIncludedByNamePasses(String steps) {
