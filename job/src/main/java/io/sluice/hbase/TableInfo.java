@@ -29,8 +29,8 @@ public final class TableInfo {
   }
 
   /**
-   * Returns the time from which every delete marker that was written is still there, whatever its
-   * stamp. That is the epoch if the table has never lost one, and empty if it still drops them.
+   * Returns a time such that every delete marker with a later stamp is still there. That is the
+   * epoch if the table has never lost one, and empty if it still drops them.
    */
   public static Optional<Instant> markersKeptSince(
       AsyncConnection connection, HBaseSpec hbase, TableSpec table) {

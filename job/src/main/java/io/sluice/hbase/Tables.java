@@ -133,7 +133,10 @@ public final class Tables {
     TableName name = TableName.valueOf(table.hbaseName());
     TableDescriptor existing = Cluster.await(admin.getDescriptor(name), "describe " + name);
     TableInfo info = new TableInfo(connection, meta, table);
+    // Until it is altered, the table has the markers of stamps that are this recent.
+    long keptMillis = 0;
     if (markers.expire(existing)) {
+      keptMillis = markers.keptMillis(existing);
       info.recordThatMarkersExpire();
       Optional<String> obstacle = alter(markers.keptIn(existing));
       if (obstacle.isPresent()) {
@@ -145,7 +148,8 @@ public final class Tables {
     // Without a record, the markers may be kept only since an administrator's recent command.
     if (info.markersKeptSince().isEmpty()) {
       boolean neverWritten = isNew && Admission.isUntouched(connection, name);
-      info.recordMarkersKeptSince(neverWritten ? Instant.EPOCH : Instant.now());
+      long since = neverWritten ? 0 : Math.max(0, System.currentTimeMillis() - keptMillis);
+      info.recordMarkersKeptSince(Instant.ofEpochMilli(since));
     }
     return Optional.empty();
   }

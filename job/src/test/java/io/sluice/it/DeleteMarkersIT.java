@@ -111,9 +111,11 @@ class DeleteMarkersIT {
               "alter '%s', {METADATA => {'%s' => '%d'}}".formatted(table, SETTING, Long.MAX_VALUE));
       try (RunningJob resumed = job.resume(mayNotAlter, Map.of())) {
         assertThat(keptSince(mayNotAlter)).isEmpty();
-        Instant before = Instant.now();
+        Instant before = Instant.now().minus(Duration.ofDays(1));
         resumed.resume(job.pipeline(), Map.of()).close();
-        assertThat(keptSince(mayNotAlter).orElseThrow()).isAfter(before);
+        assertThat(keptSince(mayNotAlter).orElseThrow())
+            .as("the last day's markers are still there")
+            .isBetween(before, Instant.now().minus(Duration.ofDays(1)));
       }
     }
   }
