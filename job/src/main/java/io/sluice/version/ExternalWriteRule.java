@@ -53,9 +53,10 @@ public final class ExternalWriteRule {
     MarkerState known = state.markers();
     Map<String, Long> removed = new HashMap<>(known.removed());
     for (String column : write.columns()) {
-      Long removedAt = removed.remove(column);
-      if (removedAt != null && removedAt > write.timestamp()) {
+      if (removed.getOrDefault(column, 0L) > write.timestamp()) {
         obsolete.add(column);
+      } else {
+        removed.remove(column);
       }
     }
     if (!obsolete.isEmpty()) {

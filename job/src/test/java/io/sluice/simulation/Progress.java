@@ -71,6 +71,23 @@ final class Progress {
 
   void restore() {
     crashed = true;
+    for (int key = 0; story.outsider == Story.Outsider.REPLAY && key < story.keys; key++) {
+      // How far a change is raised above a replayed row depends on the row that the job finds.
+      List<Fact> facts = oracle.factsOf(key);
+      unjudged[key] |=
+          facts.stream()
+              .anyMatch(
+                  fact ->
+                      fact.delete
+                          && fact.latest > fact.time
+                          && facts.stream()
+                              .anyMatch(
+                                  letter ->
+                                      letter.letter
+                                          && letter.log == fact.log
+                                          && letter.offset < fact.offset
+                                          && letter.latest >= fact.time));
+    }
     for (int key = 0; story.oldWriter != null && key < story.keys; key++) {
       // A delete that was raised above the old writer's looks like any other.
       List<Fact> facts = oracle.factsOf(key);
