@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.sluice.change.Change;
 import io.sluice.change.Claim;
+import io.sluice.change.Op;
 import io.sluice.change.SourceRow;
 import io.sluice.config.Input;
 import io.sluice.config.StampKind;
@@ -16,6 +17,7 @@ import io.sluice.mend.MendRule;
 import io.sluice.mend.SingleTable;
 import io.sluice.mend.Trace;
 import io.sluice.mend.Wanted;
+import java.time.Duration;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +34,11 @@ final class LateChange implements Errand {
     /** Nobody can tell whether it is newer than its row. */
     UNDECIDED
   }
+
+  /** The most by which changes of one millisecond raise each other's stamps. */
+  private static final long LONGEST_RAISE = 500;
+
+  private static final long CLOCK_SKEW = Duration.ofMinutes(1).toMillis();
 
   private final SingleTable table;
   private final MendRule rule;
@@ -99,8 +106,8 @@ final class LateChange implements Errand {
     if (change.stamp() == Claim.FOLLOWS_LOG || partial) {
       return unordered();
     }
-    if (!change.isDelete() && mayShareKey() && row.deletedAt() >= change.stamp()) {
-      return overAnotherRowsDelete(row);
+    if (!change.isDelete() && mayOutlive(row.deletedAt())) {
+      return overDelete(row);
     }
     if (!change.isDelete() && mayBeOnEitherSide(row.deletedAt())) {
       giveUp(
@@ -141,19 +148,34 @@ final class LateChange implements Errand {
         : input.table() != null && deletedAt < change.stamp() && deletedAt >= change.time();
   }
 
+  /**
+   * A delete above the change's stamp may be another database row's, as when a row moves to an
+   * archive. Or it came earlier in the change's own log, and the job would have gone above it.
+   */
+  private boolean mayOutlive(long deletedAt) {
+    if (mayShareKey() || deletedAt <= change.stamp()) {
+      return mayShareKey() && deletedAt >= change.stamp();
+    }
+    if (change.claim().hasVersion() || !table.deleters().contains(input())) {
+      return false;
+    }
+    return table.spec().stamps() == StampKind.INTEGER_VERSION
+        ? change.op() == Op.INSERT
+        : !table.databaseDeletes() && deletedAt - change.stamp() <= LONGEST_RAISE;
+  }
+
   private boolean mayShareKey() {
     SourceRow source = change.claim().source();
     return source != null && source.mayShareKey();
   }
 
-  /** The marker may be of another database row with this key, as when a row moves to an archive. */
-  private @Nullable Wanted overAnotherRowsDelete(Trace row) {
+  private @Nullable Wanted overDelete(Trace row) {
     if (cleared) {
       return change.ifUnordered() == null ? late(change.stamped(row.deletedAt() + 1)) : unordered();
     }
     if (input().table() != null) {
       giveUp(
-          "the row was deleted, perhaps as another database row with the same key; `sluice reload` writes what the database holds now, and then discard this letter");
+          "the row was deleted, perhaps before this change or as another database row with the same key; `sluice reload` writes what the database holds now, and then discard this letter");
     } else {
       tiesWithDelete = true;
       state = State.IN_DOUBT;
@@ -187,7 +209,12 @@ final class LateChange implements Errand {
     sharesOrigin =
         origin.equals(row.origin()) && !letter.place().isEmpty() && !LogOrder.isSnapshot(origin);
     if (byLog && latest && LogOrder.precedes(origin, row.origin()) && !isResent(row, -1)) {
-      state = State.OUTDATED;
+      if (input().table() == null && wasSentLongBefore(row)) {
+        giveUp(
+            "the row is from a higher offset, yet was sent before the letter's record, so the topic may have been made again; `sluice reload` writes what it holds now");
+      } else {
+        state = State.OUTDATED;
+      }
       return null;
     }
     boolean follows =
@@ -214,6 +241,11 @@ final class LateChange implements Errand {
                     other.table() != null
                         && !other.equals(input())
                         && other.isFeedOf(row.origin()));
+  }
+
+  private boolean wasSentLongBefore(Trace row) {
+    return !row.time().isEmpty()
+        && Instant.parse(row.time()).toEpochMilli() < change.time() - CLOCK_SKEW;
   }
 
   private boolean wasSentLater(Trace row) {

@@ -107,6 +107,32 @@ class LateChangeTest {
     assertThat(replay(change(Op.UPDATE, "in/in/0@900", 10, 10), 20, false)).isEqualTo(expected);
   }
 
+  @ParameterizedTest
+  @CsvSource({"5, OUTDATED", "-600, UNDECIDED"})
+  void aRowOfATopicsFormerLifeDoesNotOutdateANewerLetterAtALowerOffset(int sent, State expected) {
+    table("from: [in]");
+    job(change(Op.UPDATE, "in/in/0@900", sent, sent));
+
+    assertThat(replay(change(Op.UPDATE, "in/in/0@5", 10, 10), 20, false)).isEqualTo(expected);
+  }
+
+  @Test
+  void aDeleteJustAboveALetterMayHaveComeBeforeIt() {
+    table("from: [in]");
+    job(change(Op.DELETE, "in/in/0@5", 10, 10).stamped(at(10) + 1));
+
+    assertThat(replay(change(Op.INSERT, "in/in/0@6", 10, 10), 20, false)).isEqualTo(State.IN_DOUBT);
+    assertThat(replay(change(Op.INSERT, "in/in/0@1", 9, 9), 20, false)).isEqualTo(State.OUTDATED);
+  }
+
+  @Test
+  void aRowMayHaveBeenInsertedAgainBelowTheIntegerVersionOfItsDelete() {
+    table("from: [db/dbo.t, in], version: {column: v, type: integer}");
+    job(change(Op.DELETE, STREAM + 1, 10, 30));
+
+    assertThat(replay(change(Op.INSERT, STREAM + 2, 20, 5), 21, false)).isEqualTo(State.UNDECIDED);
+  }
+
   @Test
   void aKeyThatWasGivenUpStaysEmptyThoughItsInsertIsReplayedLater() {
     table("from: [db/dbo.t]");
