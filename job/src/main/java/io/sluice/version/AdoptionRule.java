@@ -5,6 +5,7 @@ import io.sluice.change.Cells;
 import io.sluice.change.Change;
 import io.sluice.change.Effect;
 import io.sluice.change.Hashes;
+import io.sluice.change.Row;
 import io.sluice.config.Input;
 import io.sluice.config.KafkaSpec;
 import io.sluice.config.StampKind;
@@ -13,10 +14,12 @@ import io.sluice.version.ExistingRow.Kind;
 import io.sluice.version.ExistingRow.Version;
 import java.nio.charset.StandardCharsets;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 
 /**
  * Orders a change against what the old writer of an adopted table left in its row. Those cells have
@@ -98,7 +101,7 @@ public final class AdoptionRule {
 
   private boolean isForeign(Version version, ExistingRow row, KeyVersions state) {
     long timestamp = version.timestamp();
-    if (timestamp > cutOver) {
+    if (timestamp > cutOver || ownTimestamps(row).anyMatch(own -> own == timestamp)) {
       return false;
     }
     LogEntry winner = state.winner();
@@ -121,6 +124,32 @@ public final class AdoptionRule {
                     input.clearedAt() == timestamp
                         || (version.kind() != Kind.FAMILY_MARKER
                             && input.columns().contains(version.column())));
+  }
+
+  /**
+   * Returns a write that leaves a record of its timestamp: a marker for that timestamp alone, on a
+   * column that cannot exist. After a crash, nothing else tells a patch's cells or a delete from
+   * the old writer's.
+   */
+  Change recorded(Change write) {
+    if (!patch && !write.isDelete()) {
+      return write;
+    }
+    List<CellVersion> markers = new ArrayList<>(write.content().foreign());
+    LongStream.of(write.stamp(), write.content().clearedAt())
+        .filter(timestamp -> timestamp > 0)
+        .distinct()
+        .forEach(at -> markers.add(new CellVersion(table.layout().family(), Row.UNNAMED, at)));
+    return write.removing(markers);
+  }
+
+  /** Returns the timestamps of the row's {@link #recorded} writes. */
+  static LongStream ownTimestamps(ExistingRow row) {
+    return row.versions().stream().filter(AdoptionRule::isRecord).mapToLong(Version::timestamp);
+  }
+
+  private static boolean isRecord(Version version) {
+    return version.kind() == Kind.VERSION_MARKER && version.cell().qualifier().equals(Row.UNNAMED);
   }
 
   /** Compares a change with the cells that are in its way, of which there is at least one. */
@@ -190,6 +219,7 @@ public final class AdoptionRule {
     Set<Long> taken =
         row.versions().stream()
             .filter(version -> version.kind() == Kind.VERSION_MARKER || inTheWay.contains(version))
+            .filter(version -> !isRecord(version))
             .map(Version::timestamp)
             .collect(Collectors.toSet());
     while (taken.contains(timestamp)) {

@@ -188,7 +188,8 @@ public final class ExistingRowRule {
 
   /** Returns the timestamp of Sluice's last write or delete of the row; negative if it has none. */
   private long lastWrite(Change change, ExistingRow row) {
-    long top = Math.max(row.stamp(), row.erasedAt());
+    long top =
+        AdoptionRule.ownTimestamps(row).reduce(Math.max(row.stamp(), row.erasedAt()), Math::max);
     if (table.layout().meta() && !table.layout().packed()) {
       return top;
     }
@@ -334,7 +335,7 @@ public final class ExistingRowRule {
         tally.add(Count.STALE);
       } else {
         // As any late patch does, it fills the columns that the row lacks, or removes those again.
-        out.accept(write);
+        out.accept(adoption.recorded(write));
       }
       return markers.markingUntil(state, 0);
     }
@@ -344,7 +345,7 @@ public final class ExistingRowRule {
     long marker = AdoptionRule.highestMarker(inTheWay);
     long lowest = latest || late ? 0 : Math.max(state.floor(), marker < 0 ? 0 : marker + 1) + 1;
     Change placed = AdoptionRule.over(write, row, inTheWay, lowest);
-    out.accept(placed);
+    out.accept(adoption.recorded(placed));
     // A delete below the old writer's says nothing of the changes in between.
     boolean takesOver =
         !inTheWay.isEmpty()

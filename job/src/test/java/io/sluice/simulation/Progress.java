@@ -88,17 +88,6 @@ final class Progress {
                                           && letter.offset < fact.offset
                                           && letter.latest >= fact.time));
     }
-    for (int key = 0; story.oldWriter != null && key < story.keys; key++) {
-      // A delete that was raised above the old writer's looks like any other.
-      List<Fact> facts = oracle.factsOf(key);
-      // Nor does anything tell a patch's own cells of before the crash from the old writer's.
-      unjudged[key] |= story.shape.mode() == Shape.Mode.PATCH && isBeforeCutOver(key);
-      unjudged[key] |=
-          (story.shape.packed() || facts.stream().anyMatch(fact -> fact.adopted && fact.delete))
-              && facts.stream()
-                  .anyMatch(
-                      fact -> !fact.adopted && fact.delete && fact.time <= story.oldWriter.cutOver);
-    }
     System.arraycopy(everRead, 0, readAtCrash, 0, read.length);
     System.arraycopy(saved, 0, read, 0, read.length);
   }
