@@ -1,5 +1,6 @@
 package io.sluice.change;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,9 +12,21 @@ import org.jspecify.annotations.Nullable;
  * @param formerKey that hash before an update that changes it; otherwise the same as {@code key}
  * @param mayShareKey whether another database row may have the same business key
  * @param letter for a delete, the dead letter to make if it uncovers a row that state cannot write
+ * @param parents for a delete, the hashes of the tables of which its table may be a partition
  */
 public record SourceRow(
-    long table, long key, long formerKey, boolean mayShareKey, @Nullable DeadLetter letter) {
+    long table,
+    long key,
+    long formerKey,
+    boolean mayShareKey,
+    @Nullable DeadLetter letter,
+    List<Long> parents) {
   /** The primary key is unknown, or is part of the business key. */
   public static final long ANY_KEY = 0;
+
+  /** A row of a table that is no partition. */
+  public SourceRow(
+      long table, long key, long formerKey, boolean mayShareKey, @Nullable DeadLetter letter) {
+    this(table, key, formerKey, mayShareKey, letter, List.of());
+  }
 }

@@ -124,6 +124,10 @@ final class ItemSerializer extends ImmutableSerializer<Item> {
       out.writeLong(source.formerKey());
       out.writeBoolean(source.mayShareKey());
       writeOptionalLetter(source.letter(), out);
+      out.writeInt(source.parents().size());
+      for (long parent : source.parents()) {
+        out.writeLong(parent);
+      }
     }
   }
 
@@ -140,8 +144,18 @@ final class ItemSerializer extends ImmutableSerializer<Item> {
                 in.readLong(),
                 in.readLong(),
                 in.readBoolean(),
-                readOptionalLetter(in))
+                readOptionalLetter(in),
+                readLongs(in))
             : null);
+  }
+
+  private static List<Long> readLongs(DataInputView in) throws IOException {
+    int count = in.readInt();
+    List<Long> values = new ArrayList<>(count);
+    for (int i = 0; i < count; i++) {
+      values.add(in.readLong());
+    }
+    return values;
   }
 
   private static void writeOptionalLetter(@Nullable DeadLetter letter, DataOutputView out)

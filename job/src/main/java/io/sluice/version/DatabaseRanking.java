@@ -87,7 +87,7 @@ final class DatabaseRanking {
     return raised;
   }
 
-  private static boolean isLive(LogEntry entry, KeyVersions state) {
+  static boolean isLive(LogEntry entry, KeyVersions state) {
     return !entry.deleted()
         && state.logs().stream()
             .noneMatch(other -> other.outranks(entry) && isSameRow(entry, other));

@@ -8,6 +8,7 @@ import io.sluice.change.Counters;
 import io.sluice.change.DeadLetter;
 import io.sluice.change.Effect;
 import io.sluice.change.Item;
+import io.sluice.change.Op;
 import io.sluice.change.SourceRow;
 import io.sluice.config.StampKind;
 import io.sluice.config.TableSpec;
@@ -67,6 +68,9 @@ public final class Referee {
       case STALE -> tally.add(Count.STALE);
     }
     DeadLetter letter = verdict.letter();
+    if (letter == null && refusal == null) {
+      letter = ifParentKeepsRow(change, verdict.state());
+    }
     if (letter != null) {
       add(letter, out);
     }
@@ -117,6 +121,32 @@ public final class Referee {
         ? null
         : sent.withReason(
             "the delete has no version, or a default one, so the backfilled row outranks it; have the database log whole rows (PostgreSQL: REPLICA IDENTITY FULL)");
+  }
+
+  /**
+   * Returns the dead letter of a delete that leaves a snapshot's row of what may be its table's
+   * partitioned parent. Debezium reads such a row under both names, and streams it under one.
+   */
+  private static @Nullable DeadLetter ifParentKeepsRow(Change change, KeyVersions state) {
+    SourceRow source = change.claim().source();
+    DeadLetter sent = source == null ? null : source.letter();
+    if (source == null || sent == null || source.parents().isEmpty()) {
+      return null;
+    }
+    for (LogEntry entry : state.logs()) {
+      RowEntry row = entry.row();
+      SavedChange saved = entry.saved();
+      if (row != null
+          && saved != null
+          && saved.op() == Op.SNAPSHOT
+          && entry.commit() != null
+          && source.parents().contains(row.table())
+          && DatabaseRanking.isLive(entry, state)) {
+        return sent.withReason(
+            "the row stays, as a snapshot also read it from a table whose name begins this table's; if that is the partitioned table of this partition, pick only the partitions in from (orders_*, not orders*) and fill a new table");
+      }
+    }
+    return null;
   }
 
   /** Passes on an item that no source has counted, so that the counters still add up. */

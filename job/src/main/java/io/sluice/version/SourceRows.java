@@ -22,6 +22,7 @@ import java.util.Set;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -95,14 +96,27 @@ public final class SourceRows {
         deletes ? former : key,
         former,
         mayShareKey,
-        deletes && (mayUncover || mayLackVersion) ? letter.get() : null);
+        deletes && (mayUncover || mayLackVersion) ? letter.get() : null,
+        deletes && mayUncover && envelope != null ? parentsOf(envelope) : List.of());
+  }
+
+  /** PostgreSQL's partitions are named after their table, as orders_2026 is after orders. */
+  private List<Long> parentsOf(Envelope envelope) {
+    if (envelope.schema().isEmpty()) {
+      return List.of();
+    }
+    String name = envelope.table();
+    return IntStream.range(1, name.length())
+        .filter(end -> name.charAt(end) == '_')
+        .mapToObj(end -> hashOf(envelope, name.substring(0, end)))
+        .toList();
   }
 
   /** Returns the hash of the database table that a captured input, or an envelope, is of. */
   public long tableOf(@Nullable Envelope envelope) {
     Envelope last = lastEnvelope;
     if (envelope != null && (last == null || !isSameTable(envelope, last))) {
-      long next = hashOf(envelope);
+      long next = hashOf(envelope, envelope.table());
       severalTables |= last != null && next != lastTable;
       lastEnvelope = envelope;
       lastTable = next;
@@ -116,8 +130,8 @@ public final class SourceRows {
         && one.database().equals(other.database());
   }
 
-  private long hashOf(Envelope envelope) {
-    String name = envelope.table().toLowerCase(Locale.ROOT);
+  private long hashOf(Envelope envelope, String tableName) {
+    String name = tableName.toLowerCase(Locale.ROOT);
     if (table.mode() == TableSpec.Mode.LATEST) {
       for (Input other : table.inputs()) {
         CapturedTable captured = other.table();

@@ -158,7 +158,12 @@ class SerializersTest {
             Op.UPDATE,
             content,
             new Claim(
-                1, 2, 3, 4, new Commit(11, new byte[] {12}), new SourceRow(13, 14, 15, true, null)),
+                1,
+                2,
+                3,
+                4,
+                new Commit(11, new byte[] {12}),
+                new SourceRow(13, 14, 15, true, null, List.of(16L))),
             6,
             new byte[] {7},
             letter);

@@ -148,6 +148,50 @@ class MovedRowsTest {
     assertThat(table.rows()).isEmpty();
   }
 
+  private static String debezium(String op, String table, int second) {
+    String row = "{'id':1,'s':'%s'}".formatted(table);
+    return "{'op':'%s','before':%s,'after':%s,'source':{'connector':'postgresql','db':'shop','schema':'public','table':'%s','lsn':%d,'ts_ms':%d}}"
+        .formatted(
+            op,
+            op.equals("d") ? row : null,
+            op.equals("d") ? null : row,
+            table,
+            100 + second,
+            Previews.TIME + 1000L * second);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", ", mode: patch"})
+  void aPartitionsDeleteThatLeavesTheSnapshotOfItsParentIsADeadLetter(String keys) {
+    Previews table =
+        new Previews(
+            Pipelines.withTable(
+                "from: ['in/public.orders*'], key: [id]" + keys, ", format: debezium-json"));
+    table.send(
+        debezium("r", "orders", 0),
+        debezium("r", "orders_2026_03", 0),
+        debezium("d", "orders_2026_03", 1));
+
+    assertThat(table.reasons()).singleElement().asString().contains("pick only the partitions");
+  }
+
+  @Test
+  void aRowThatReturnsFromAnArchiveIsNoDeadLetter() {
+    Previews table =
+        new Previews(
+            Pipelines.withTable(
+                "from: ['in/public.orders*'], key: [id]", ", format: debezium-json"));
+    table.send(
+        debezium("r", "orders", 0),
+        debezium("c", "orders_archive", 1),
+        debezium("d", "orders", 1),
+        debezium("c", "orders", 2),
+        debezium("d", "orders_archive", 2));
+
+    assertThat(table.rows().get("1")).containsEntry("s", "orders");
+    assertThat(table.reasons()).isEmpty();
+  }
+
   @Test
   void aRowWhosePrimaryKeyChangesIsStillOneRow() {
     Previews table = table("from: [in], key: [code]");
