@@ -167,9 +167,31 @@ public final class Cells {
 
   /** Returns whether any column is {@link #KEPT}. */
   public boolean hasKept() {
+    return has(KEPT);
+  }
+
+  private boolean has(int mark) {
     boolean[] found = {false};
-    forEach((packed, name, nameLength, value, valueLength) -> found[0] |= valueLength == KEPT);
+    forEach((packed, name, nameLength, value, valueLength) -> found[0] |= valueLength == mark);
     return found[0];
+  }
+
+  /** Returns cells that also remove what an earlier change removes and these do not name. */
+  public Cells withRemovalsOf(Cells earlier) {
+    if (!earlier.has(REMOVED)) {
+      return this;
+    }
+    Set<String> own = names();
+    Builder cells = new Builder();
+    forEach(cells::copy);
+    earlier.forEach(
+        (packed, name, nameLength, value, valueLength) -> {
+          if (valueLength == REMOVED
+              && !own.contains(new String(packed, name, nameLength, UTF_8))) {
+            cells.copy(packed, name, nameLength, value, valueLength);
+          }
+        });
+    return cells.build();
   }
 
   /** Returns the cells that have a value. */

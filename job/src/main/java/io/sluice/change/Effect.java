@@ -4,7 +4,9 @@ package io.sluice.change;
 public enum Effect {
   /** Its cells become the row. */
   REPLACE,
-  /** As {@link #REPLACE}, for a row that has no other columns, so that it needs no marker. */
+  /**
+   * As {@link #REPLACE}, for a row that has no other columns than those that it sets or removes.
+   */
   OVERWRITE,
   /** It sets the columns that it has, and removes those that are null. */
   MERGE,

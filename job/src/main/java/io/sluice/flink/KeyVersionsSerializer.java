@@ -168,6 +168,11 @@ final class KeyVersionsSerializer extends ImmutableSerializer<KeyVersions> {
       writeText(column.getKey(), out);
       out.writeLong(column.getValue());
     }
+    out.writeInt(markers.names().size());
+    for (Map.Entry<String, Boolean> column : markers.names().entrySet()) {
+      writeText(column.getKey(), out);
+      out.writeBoolean(column.getValue());
+    }
   }
 
   @Override
@@ -232,7 +237,16 @@ final class KeyVersionsSerializer extends ImmutableSerializer<KeyVersions> {
         in.readLong(),
         in.readLong(),
         in.readBoolean(),
-        readRemoved(in));
+        readRemoved(in),
+        readNames(in));
+  }
+
+  private static Map<String, Boolean> readNames(DataInputView in) throws IOException {
+    Map<String, Boolean> names = new HashMap<>();
+    for (int left = in.readInt(); left > 0; left--) {
+      names.put(readText(in), in.readBoolean());
+    }
+    return names;
   }
 
   private static Map<String, Long> readRemoved(DataInputView in) throws IOException {

@@ -107,6 +107,8 @@ final class RecentVersions {
       SavedChange saved = log.saved();
       size += saved == null ? 0 : PER_KEY + saved.bytes();
     }
-    return size + (long) PER_NAME * versions.markers().removed().size();
+    return size
+        + (long) PER_NAME
+            * (versions.markers().removed().size() + versions.markers().names().size());
   }
 }

@@ -107,12 +107,19 @@ final class Write {
     }
   }
 
-  /** A write without a marker relies on the one before it, and takes over that one's marker. */
+  /** A write without a row's marker relies on those before it, and takes over their markers. */
   private Change withMarkerOfReplaced(Change change) {
-    boolean needsMarker =
-        change.effect() == Effect.OVERWRITE
-            && changes.stream().anyMatch(earlier -> earlier.effect() != Effect.OVERWRITE);
-    return needsMarker ? change.with(Effect.REPLACE, change.cells(), 0) : change;
+    if (change.effect() != Effect.OVERWRITE) {
+      return change;
+    }
+    Cells cells = change.cells();
+    for (Change earlier : changes) {
+      if (earlier.effect() != Effect.OVERWRITE) {
+        return change.with(Effect.REPLACE, change.cells().onlyValues(), 0);
+      }
+      cells = cells.withRemovalsOf(earlier.cells());
+    }
+    return cells == change.cells() ? change : change.with(Effect.OVERWRITE, cells, 0);
   }
 
   /** Returns whether a row looks the same with one change as with both. */

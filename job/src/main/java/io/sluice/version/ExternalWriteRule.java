@@ -65,7 +65,13 @@ public final class ExternalWriteRule {
     return withRowsOf(write, state)
         .with(
             new MarkerState(
-                known.writes(), known.period(), known.until(), 0, known.omitted(), removed));
+                known.writes(),
+                known.period(),
+                known.until(),
+                0,
+                known.omitted(),
+                removed,
+                known.names()));
   }
 
   private KeyVersions ofLatest(

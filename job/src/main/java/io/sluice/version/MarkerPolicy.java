@@ -12,7 +12,9 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Leaves out the delete markers that a row does not need. HBase keeps every marker and reads past
@@ -62,7 +64,8 @@ final class MarkerPolicy {
             Math.max(known.until(), timestamp),
             0,
             known.omitted(),
-            known.removed()));
+            known.removed(),
+            known.names()));
   }
 
   /** Returns the verdict on a change, with only the markers that are needed. */
@@ -123,6 +126,7 @@ final class MarkerPolicy {
     private final long floor;
     private final boolean reordered;
     private Map<String, Long> removed;
+    private Map<String, Boolean> names;
     private long until;
     private long columns;
     private boolean omitted;
@@ -134,13 +138,14 @@ final class MarkerPolicy {
       newestStamp = winner == null ? 0 : winner.stamp();
       floor = state.floor();
       removed = known.removed();
+      names = known.names();
       until = known.until();
       columns = known.columns();
       omitted = known.omitted();
     }
 
     MarkerState markers() {
-      return new MarkerState(known.writes(), period, until, columns, omitted, removed);
+      return new MarkerState(known.writes(), period, until, columns, omitted, removed, names);
     }
 
     /** Returns the markers that earlier writes went without, as writes of a change of the key. */
@@ -189,16 +194,48 @@ final class MarkerPolicy {
     }
 
     private Change replace(Change change, boolean trusted) {
-      long names = change.cells().namesDigest();
-      omitted = trusted && names == columns;
-      columns = change.stamp() > known.until() && !mayBeReadAgain(change) ? names : 0;
+      long digest = change.cells().namesDigest();
+      boolean changed = digest != columns;
+      List<String> gone = changed ? replaceNames(change.cells()) : List.of();
+      omitted = trusted && gone != null;
+      columns = change.stamp() > known.until() && !mayBeReadAgain(change) ? digest : 0;
       removed = Map.of();
       until = change.stamp() == floor ? Math.max(until, floor) : until;
       if (change.stamp() < known.until() && !mayKeepCells) {
         // The newer write that HBase already has may have gone without a marker.
         return change.with(Effect.REPLACE, change.cells(), known.until());
       }
-      return omitted ? change.with(Effect.OVERWRITE, change.cells(), 0) : change;
+      return trusted && gone != null
+          ? change.with(
+              Effect.OVERWRITE,
+              gone.isEmpty() ? change.cells() : InputEntry.removing(gone, change.cells()),
+              0)
+          : change;
+    }
+
+    /**
+     * Notes the row's new columns, and returns those that it loses; or null if they are not known.
+     * A flush keeps every marker for a whole row, but drops a column's markers below its next
+     * value.
+     */
+    private @Nullable List<String> replaceNames(Cells cells) {
+      if ((names.isEmpty() && columns == 0) || names.size() > MOST_REMOVED_COLUMNS) {
+        return null;
+      }
+      Set<String> present = cells.names();
+      List<String> gone = new ArrayList<>();
+      Map<String, Boolean> next = new HashMap<>();
+      names.forEach(
+          (name, had) -> {
+            next.put(name, false);
+            if (had && !present.contains(name)) {
+              gone.add(name);
+            }
+          });
+      present.forEach(name -> next.put(name, true));
+      boolean knewColumns = !names.isEmpty() && columns != 0;
+      names = next;
+      return knewColumns ? gone : null;
     }
 
     private Change merge(Change change, boolean trusted) {

@@ -94,7 +94,7 @@ class SerializersTest {
                     new Ties(12, 13, 1))),
             List.of(),
             14,
-            new MarkerState(15, 16, 17, 18, true, Map.of("c", 19L)));
+            new MarkerState(15, 16, 17, 18, true, Map.of("c", 19L), Map.of("d", true, "e", false)));
 
     byte[] saved = bytes(new KeyVersionsSerializer(), state);
 

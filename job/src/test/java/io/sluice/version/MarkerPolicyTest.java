@@ -96,6 +96,25 @@ class MarkerPolicyTest {
   }
 
   @Test
+  void aColumnThatComesAndGoesIsMarkedAloneOnceItIsKnown() {
+    busy(50, "a", "b");
+    assertThat(markers(0, 51, "a")).as("the row's").containsExactly(50L);
+
+    assertThat(markers(0, 52, "a", "b", "c")).isEmpty();
+    assertThat(markers(0, 53, "a", "c")).as("the column's").containsExactly(53L);
+    assertThat(markers(0, 54, "a", "c")).isEmpty();
+    assertThat(markers(0, 55, "b")).containsExactly(55L, 55L);
+  }
+
+  @Test
+  void everNewColumnsGetOneMarkerForTheRowEach() {
+    LongStream.rangeClosed(1, 2000).forEach(at -> markers(0, at, "a" + at, "b" + at));
+
+    assertThat(markers(0, 2001, "c")).containsExactly(2000L);
+    assertThat(state.markers().names()).hasSizeLessThan(1010);
+  }
+
+  @Test
   void aLoserThatMayHaveLandedBeforeACrashIsHidden() {
     now = -Duration.ofHours(1).toMillis();
     referee = restart(true);
