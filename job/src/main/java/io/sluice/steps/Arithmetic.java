@@ -3,127 +3,272 @@ package io.sluice.steps;
 import io.sluice.steps.SqlText.Node;
 import java.io.Serializable;
 import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.apache.commons.lang3.math.NumberUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An expression of nothing but arithmetic and casts, whose result can be checked. Flink wraps an
- * integer that overflows and gives NULL for such a decimal, and has no setting to fail instead.
+ * The arithmetic and the casts of an expression, worked out exactly. Flink wraps an integer that
+ * overflows and gives NULL for such a decimal, and has no setting to fail instead.
  *
- * @param operator one of {@code + - * /}, or CAST; empty for a column or a literal
- * @param argument a column's place among the expression's arguments, or -1
+ * @param parts the outermost term of each calculation in the expression
+ * @param isWhole whether the expression has nothing else
  */
-record Arithmetic(
-    String operator, List<Arithmetic> operands, int argument, @Nullable BigDecimal literal)
-    implements Serializable {
-  private static final String CAST = "CAST";
-  private static final Arithmetic ZERO = new Arithmetic("", List.of(), -1, BigDecimal.ZERO);
+record Arithmetic(List<Term> parts, boolean isWhole) implements Serializable {
+  private static final Map<String, Integer> INTEGER_BITS =
+      Map.of("TINYINT", 8, "SMALLINT", 16, "INT", 32, "INTEGER", 32, "BIGINT", 64);
+
+  private static final Pattern NUMBER = Pattern.compile("[-+]?\\d{1,40}(\\.\\d{1,40})?");
 
   /** The operators, by rising precedence. */
-  private static final List<List<String>> LEVELS = List.of(List.of("+", "-"), List.of("*", "/"));
+  private static final List<Set<String>> LEVELS = List.of(Set.of("+", "-"), Set.of("*", "/", "%"));
 
-  /** Returns null if the expression has anything else. The arguments' names are in lower case. */
+  /** Returns null if the expression has no arithmetic. The arguments' names are in lower case. */
   static @Nullable Arithmetic of(SqlText text, List<String> arguments) {
-    return new Parser(arguments).factor(new ArrayDeque<>(List.of(text.tree())));
+    Parser parser = new Parser(arguments);
+    parser.scan(text.tree());
+    return parser.parts.isEmpty() ? null : new Arithmetic(parser.parts, !parser.foundOther);
   }
 
-  /** Returns whether Flink's result of a numeric type is not the true one, rounding aside. */
+  /** Returns whether a part overflows on these values, given Flink's result. */
   boolean overflowed(@Nullable Object[] values, @Nullable Object result) {
-    for (Object value : values) {
-      if (value == null) {
-        return false;
+    for (Term part : parts) {
+      if (overflows(part.value(values))) {
+        return true;
       }
     }
-    BigDecimal given = exact(result);
-    BigDecimal due =
-        given == null ? null : (operator.equals(CAST) ? operands.get(0) : this).value(values);
-    return result == null
-        || (given != null
-            && due != null
-            && due.subtract(given).abs().compareTo(BigDecimal.ONE) > 0);
+    return isWhole && result == null && Arrays.stream(values).allMatch(Objects::nonNull);
   }
 
-  /** Returns null where Flink may round on the way, as it does in a division or a cast. */
-  private @Nullable BigDecimal value(@Nullable Object[] values) {
-    if (operands.size() < 2) {
-      return argument >= 0 ? exact(values[argument]) : literal;
+  private static boolean overflows(@Nullable Exact exact) {
+    return exact != null && !exact.fits();
+  }
+
+  /**
+   * A true value.
+   *
+   * @param bits the width of its type if that is an integer, else 0
+   */
+  record Exact(BigDecimal value, int bits) implements Serializable {
+    /** Fits no type. */
+    static final Exact OVERFLOW = new Exact(BigDecimal.ZERO, -1);
+
+    boolean fits() {
+      return bits == 0 || value.toBigInteger().bitLength() < bits;
     }
-    BigDecimal left = operands.get(0).value(values);
-    BigDecimal right = operands.get(1).value(values);
-    if (left == null || right == null) {
+  }
+
+  /** A part of an expression. */
+  interface Term extends Serializable {
+    /** Returns null if the value is NULL or unknown. */
+    @Nullable Exact value(@Nullable Object[] values);
+  }
+
+  private record Constant(@Nullable Exact exact) implements Term {
+    @Override
+    public @Nullable Exact value(@Nullable Object[] values) {
+      return exact;
+    }
+  }
+
+  private record Column(int argument) implements Term {
+    @Override
+    public @Nullable Exact value(@Nullable Object[] values) {
+      Object value = values[argument];
+      if (value instanceof BigDecimal decimal) {
+        return new Exact(decimal, 0);
+      } else if (value instanceof String text && NUMBER.matcher(text).matches()) {
+        return new Exact(new BigDecimal(text), 0);
+      } else if (value instanceof Number number
+          && !(value instanceof Double || value instanceof Float)) {
+        int bits =
+            value instanceof Long
+                ? 64
+                : value instanceof Integer ? 32 : value instanceof Short ? 16 : 8;
+        return new Exact(BigDecimal.valueOf(number.longValue()), bits);
+      }
       return null;
     }
-    return switch (operator) {
-      case "+" -> left.add(right);
-      case "-" -> left.subtract(right);
-      case "*" -> left.multiply(right);
-      default -> null;
-    };
   }
 
-  private static @Nullable BigDecimal exact(@Nullable Object value) {
-    if (value instanceof BigDecimal decimal) {
-      return decimal;
+  private record Operation(String operator, Term left, Term right) implements Term {
+    @Override
+    public @Nullable Exact value(@Nullable Object[] values) {
+      Exact one = left.value(values);
+      Exact other = right.value(values);
+      int bits =
+          one == null || other == null || one.bits == 0 || other.bits == 0
+              ? 0
+              : Math.max(one.bits, other.bits);
+      // Within one integer type, a sum or a product comes out right whatever wraps on the way.
+      boolean divides = operator.equals("/") || operator.equals("%");
+      for (Exact operand : new Exact[] {one, other}) {
+        if (operand != null && !operand.fits() && (divides || bits <= 0 || operand.bits != bits)) {
+          return Exact.OVERFLOW;
+        }
+      }
+      if (one == null || other == null || (divides && (bits == 0 || other.value.signum() == 0))) {
+        return null;
+      }
+      return new Exact(
+          switch (operator) {
+            case "+" -> one.value.add(other.value);
+            case "-" -> one.value.subtract(other.value);
+            case "*" -> one.value.multiply(other.value);
+            case "/" -> one.value.divide(other.value, 0, RoundingMode.DOWN);
+            default -> one.value.remainder(other.value);
+          },
+          bits);
     }
-    return value instanceof Number number && !(value instanceof Double || value instanceof Float)
-        ? BigDecimal.valueOf(number.longValue())
-        : null;
   }
 
-  private record Parser(List<String> arguments) {
-    @Nullable Arithmetic operation(Deque<Node> rest, int level) {
+  /**
+   * A cast to an integer of so many bits, or to a decimal of so many digits before its point.
+   *
+   * @param lenient whether it is a TRY_CAST, for which NULL is a result
+   */
+  private record Cast(Term operand, int bits, int digits, boolean lenient) implements Term {
+    @Override
+    public @Nullable Exact value(@Nullable Object[] values) {
+      Exact exact = operand.value(values);
+      if (exact == null || !exact.fits()) {
+        return exact == null ? null : Exact.OVERFLOW;
+      }
+      BigDecimal whole = exact.value.setScale(0, RoundingMode.DOWN);
+      Exact cast = new Exact(bits == 0 ? exact.value : whole, bits);
+      if (bits == 0 ? whole.signum() == 0 || whole.precision() <= digits : cast.fits()) {
+        return cast;
+      }
+      return lenient ? null : Exact.OVERFLOW;
+    }
+  }
+
+  private static final class Parser {
+    private static final Term UNKNOWN = new Constant(null);
+    private static final Term ZERO = new Constant(new Exact(BigDecimal.ZERO, Byte.SIZE));
+
+    private final List<String> arguments;
+    private final List<Term> parts = new ArrayList<>();
+    private boolean foundOther;
+
+    Parser(List<String> arguments) {
+      this.arguments = arguments;
+    }
+
+    /** Collects the calculations among a call's arguments. */
+    void scan(Node call) {
+      for (Node argument : call.children()) {
+        scan(new ArrayDeque<>(argument.children()));
+      }
+    }
+
+    private void scan(Deque<Node> rest) {
+      while (!rest.isEmpty()) {
+        Node first = rest.getFirst();
+        if (first.kind() == Node.Kind.OTHER && !first.text().matches("(?s)[-+'.\\d].*|END")) {
+          rest.removeFirst();
+          foundOther = true;
+        } else {
+          add(operation(rest, 0));
+        }
+      }
+    }
+
+    private void add(Term term) {
+      if (term instanceof Operation || term instanceof Cast) {
+        parts.add(term);
+      }
+    }
+
+    private Term operation(Deque<Node> rest, int level) {
       if (level == LEVELS.size()) {
         return factor(rest);
       }
-      Arithmetic left = operation(rest, level + 1);
-      while (left != null && !rest.isEmpty() && isOperator(rest.getFirst(), LEVELS.get(level))) {
-        String operator = rest.removeFirst().text();
-        Arithmetic right = operation(rest, level + 1);
-        left = right == null ? null : new Arithmetic(operator, List.of(left, right), -1, null);
+      Term left = operation(rest, level + 1);
+      while (startsWith(rest, LEVELS.get(level))) {
+        left = new Operation(rest.removeFirst().text(), left, operation(rest, level + 1));
       }
       return left;
     }
 
-    @Nullable Arithmetic factor(Deque<Node> rest) {
+    private Term factor(Deque<Node> rest) {
+      if (startsWith(rest, LEVELS.get(0))) {
+        return new Operation(rest.removeFirst().text(), ZERO, factor(rest));
+      }
       Node node = rest.pollFirst();
       if (node == null) {
-        return null;
+        return unknown();
       } else if (node.kind() == Node.Kind.CALL) {
         return call(node);
       } else if (node.kind() == Node.Kind.COLUMN) {
         int place = arguments.indexOf(node.text().toLowerCase(Locale.ROOT));
-        return place < 0 ? null : new Arithmetic("", List.of(), place, null);
-      } else if (isOperator(node, List.of("-"))) {
-        Arithmetic negated = factor(rest);
-        return negated == null ? null : new Arithmetic("-", List.of(ZERO, negated), -1, null);
+        return place < 0 ? unknown() : new Column(place);
+      } else if (!node.text().matches("\\d*\\.?\\d+")) {
+        // Also a literal with an exponent, which is a DOUBLE.
+        return unknown();
       }
-      // A literal with an exponent is a DOUBLE.
-      return node.text().matches("\\d*\\.?\\d+")
-          ? new Arithmetic("", List.of(), -1, new BigDecimal(node.text()))
-          : null;
+      BigDecimal literal = new BigDecimal(node.text());
+      int length = literal.toBigInteger().bitLength();
+      int bits = length < Integer.SIZE ? Integer.SIZE : length < Long.SIZE ? Long.SIZE : 0;
+      return new Constant(new Exact(literal, literal.scale() > 0 ? 0 : bits));
     }
 
-    private @Nullable Arithmetic call(Node node) {
-      if (node.children().size() != 1) {
-        return null;
+    private Term call(Node node) {
+      boolean casts = node.text().equals("CAST") || node.text().equals("TRY_CAST");
+      if (node.children().size() != 1 || !(casts || node.text().isEmpty())) {
+        scan(node);
+        return unknown();
       }
       Deque<Node> rest = new ArrayDeque<>(node.children().get(0).children());
-      Arithmetic inner = operation(rest, 0);
-      if (inner == null || node.text().isEmpty()) {
-        return rest.isEmpty() ? inner : null;
+      Term inner = operation(rest, 0);
+      Term term = rest.isEmpty() ? inner : cast(inner, List.copyOf(rest), node.text());
+      if (term != null) {
+        return term;
       }
-      return node.text().equals(CAST)
-              && !rest.isEmpty()
-              && isOperator(rest.getFirst(), List.of("AS"))
-          ? new Arithmetic(CAST, List.of(inner), -1, null)
-          : null;
+      add(inner);
+      scan(rest);
+      return unknown();
     }
 
-    private static boolean isOperator(Node node, List<String> operators) {
-      return node.kind() == Node.Kind.OTHER && operators.contains(node.text());
+    /** Returns null unless the rest is AS and an exact type. */
+    private @Nullable Term cast(Term operand, List<Node> rest, String function) {
+      if (rest.size() < 2 || !rest.get(0).text().equals("AS")) {
+        return null;
+      }
+      boolean lenient = function.equals("TRY_CAST");
+      foundOther |= lenient;
+      String type = rest.get(1).text();
+      if (!Set.of("DECIMAL", "DEC", "NUMERIC").contains(type)) {
+        Integer bits = INTEGER_BITS.get(type);
+        return bits == null || rest.size() > 2 ? null : new Cast(operand, bits, 0, lenient);
+      }
+      List<Integer> size =
+          rest.get(rest.size() - 1).children().stream()
+              .flatMap(number -> number.children().stream())
+              .map(number -> NumberUtils.toInt(number.text()))
+              .toList();
+      int digits = (size.isEmpty() ? 10 : size.get(0)) - (size.size() < 2 ? 0 : size.get(1));
+      return new Cast(operand, 0, digits, lenient);
+    }
+
+    private Term unknown() {
+      foundOther = true;
+      return UNKNOWN;
+    }
+
+    private static boolean startsWith(Deque<Node> rest, Set<String> operators) {
+      Node first = rest.peekFirst();
+      return first != null && first.kind() == Node.Kind.OTHER && operators.contains(first.text());
     }
   }
 }

@@ -27,8 +27,7 @@ import org.jspecify.annotations.Nullable;
  *     functions, whose classes the task does not have
  * @param quotable whether all that it reads is stored as it is, and so may show in a reason
  * @param strict whether a result that it gives with its columns null holds for all their values
- * @param arithmetic checks its result for an overflow, if that is an exact number and can be
- *     checked
+ * @param arithmetic checks it for an overflow, if it calculates
  */
 @SuppressWarnings("ArrayRecordComponent")
 record Formula(

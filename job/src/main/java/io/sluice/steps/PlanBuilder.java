@@ -23,7 +23,6 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.types.DataType;
-import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.jspecify.annotations.Nullable;
 
@@ -241,12 +240,9 @@ final class PlanBuilder implements Formulas.Scope {
   }
 
   private static @Nullable Arithmetic arithmetic(Entry entry, Planner.Planned planned) {
-    return planned.result().getLogicalType().is(LogicalTypeFamily.EXACT_NUMERIC)
-            && !planned.arguments().isEmpty()
-        ? Arithmetic.of(
-            new SqlText(entry.text()),
-            planned.arguments().stream().map(it -> it.getName().toLowerCase(Locale.ROOT)).toList())
-        : null;
+    return Arithmetic.of(
+        new SqlText(entry.text()),
+        planned.arguments().stream().map(it -> it.getName().toLowerCase(Locale.ROOT)).toList());
   }
 
   private boolean isStoredAsSent(String name) {

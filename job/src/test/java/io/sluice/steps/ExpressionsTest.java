@@ -29,6 +29,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ExpressionsTest {
@@ -314,7 +315,15 @@ class ExpressionsTest {
         "CAST(a * b AS BIGINT)",
         "a * b * 0.5",
         "CAST(a AS SMALLINT)",
-        "CAST(a / 3.0 AS DECIMAL(4, 2))"
+        "CAST(a / 3.0 AS DECIMAL(4, 2))",
+        "a * b / 100",
+        "a * b > 1000",
+        "ROUND(a * b, -1)",
+        "CASE WHEN a > 0 THEN a * b ELSE 0 END",
+        "CONCAT('x', CAST(a * b AS STRING))",
+        "COALESCE(CAST(a AS DECIMAL(4, 1)), 0)",
+        "TRY_CAST(id AS INT) * a * b IS NULL",
+        "CAST(a AS BIGINT) + a * b"
       })
   void arithmeticThatOverflowsIsADeadLetter(String expression) {
     Previews previews =
@@ -323,6 +332,36 @@ class ExpressionsTest {
 
     assertThat(previews.rows()).containsOnlyKeys("2", "3");
     assertThat(previews.reasons()).singleElement().asString().contains("'r' overflows");
+  }
+
+  @Test
+  void aFilterThatOverflowsDropsNoRowInSilence() {
+    Previews previews =
+        table("filter: CAST(a AS INT) * CAST(b AS INT) > 0").send("{'id':1,'a':50000,'b':50000}");
+
+    assertThat(previews.reasons()).singleElement().asString().contains("overflows");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "a + b - a | 2000000000",
+        "CAST(a AS BIGINT) * b / 1000000000 | 4000000000",
+        "a * 3000000000 / b | 3000000000",
+        "a * 2.0 > b | true",
+        "-a - 147483648 | -2147483648",
+        "CASE WHEN a > 0 THEN 0 END - a + b | 0",
+        "COALESCE(TRY_CAST(a AS DECIMAL(2, 0)), 1) | 1",
+        "CAST(a AS DECIMAL(12, 2)) > 1 | true"
+      })
+  void arithmeticThatFitsIsNoDeadLetter(String expression, String result) {
+    Previews previews =
+        table("types: {a: INT, b: INT}\ncompute:\n  r: " + expression)
+            .send("{'id':1,'a':2000000000,'b':2000000000}");
+
+    assertThat(previews.reasons()).isEmpty();
+    assertThat(previews.rows().get("1")).containsEntry("r", result);
   }
 
   @Test
