@@ -144,6 +144,15 @@ class CapturedTableCheckIT {
   }
 
   @Test
+  void anSqlVariantIsRefusedUnlessItIsExcluded() {
+    String table = db.capturedTable("variant", "id int PRIMARY KEY, setting sql_variant");
+
+    assertRefused(
+        file("key: [id]", table), "sqlserver.inexact-column", "setting is an sql_variant");
+    Checked.online(file("key: [id], exclude: [setting]", table)).ends(0);
+  }
+
+  @Test
   void aPatchFromAChildTableOrAnArchiveIsRefused() {
     String columns = "id int PRIMARY KEY, v int, status varchar(9)";
     String orders = db.capturedTable("orders", columns);

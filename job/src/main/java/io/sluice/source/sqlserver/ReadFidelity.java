@@ -46,7 +46,7 @@ record ReadFidelity(Database database, TableShape table, List<TableSpec> targets
     requireAllRows();
   }
 
-  /** Refuses masked columns, text that capture can garble, and column sets, naming them all. */
+  /** Refuses masked and sql_variant columns, text that capture can garble, and column sets. */
   void requireExactValues() throws SQLException {
     List<String> faults = new ArrayList<>();
     List<String> masked = new ArrayList<>();
@@ -63,6 +63,11 @@ record ReadFidelity(Database database, TableShape table, List<TableSpec> targets
       } else if (column.masked() && isUsed(column.name()) && !mayUnmask(column.name())) {
         masked.add(column.name());
       }
+    }
+    for (String column : variants()) {
+      faults.add(
+          "column %s is an sql_variant, which Sluice cannot read, so HBase would lack it. Exclude it."
+              .formatted(column));
     }
     for (String column : inAnotherCodePage()) {
       faults.add(
@@ -84,9 +89,23 @@ record ReadFidelity(Database database, TableShape table, List<TableSpec> targets
   }
 
   private boolean isUsed(String column) {
-    return table.primaryKey().contains(column)
-        || (table.has(column)
-            && InputColumns.of(targets, table.feed()).stream().anyMatch(it -> it.uses(column)));
+    return table.primaryKey().contains(column) || (table.has(column) && isWanted(column));
+  }
+
+  private boolean isWanted(String column) {
+    return InputColumns.of(targets, table.feed()).stream().anyMatch(it -> it.uses(column));
+  }
+
+  private List<String> variants() throws SQLException {
+    return database
+        .rows(
+            "SELECT name FROM sys.columns WHERE object_id = ? AND is_computed = 0"
+                + " AND TYPE_NAME(system_type_id) = 'sql_variant' ORDER BY column_id",
+            row -> row.getString(1),
+            table.objectId())
+        .stream()
+        .filter(this::isWanted)
+        .toList();
   }
 
   /** Before SQL Server 2022 the right is for a whole database, and the second answer is NULL. */

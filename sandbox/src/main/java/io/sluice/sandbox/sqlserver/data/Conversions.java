@@ -33,6 +33,7 @@ public final class Conversions {
       case CHAR, VARCHAR -> fit(Collation.narrow(text(value)), type);
       case NCHAR, NVARCHAR, XML -> fit(text(value), type);
       case BINARY, VARBINARY, TIMESTAMP -> binary(value, type);
+      case SQL_VARIANT -> throw SqlError.unsupported("a value of type sql_variant");
       case UNIQUEIDENTIFIER ->
           value instanceof byte[] bytes
               ? Guids.fromBytes(Arrays.copyOf(bytes, 16))

@@ -24,6 +24,8 @@ public enum TypeName {
   VARBINARY(165, -3, 8000, 0),
   /** Also called rowversion; it holds no time. */
   TIMESTAMP(189, -2, 8, 0),
+  /** A table can have such a column, but it holds only NULL and cannot be selected. */
+  SQL_VARIANT(98, -150, 8016, 0),
   UNIQUEIDENTIFIER(36, -11, 16, 0),
   DATE(40, 91, 3, 10),
   TIME(41, -154, 5, 8),

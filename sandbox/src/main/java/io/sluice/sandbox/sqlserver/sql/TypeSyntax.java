@@ -48,7 +48,7 @@ final class TypeSyntax {
     if (word.equals("SYSNAME")) {
       return SqlType.SYSNAME;
     }
-    if (Set.of("TEXT", "NTEXT", "IMAGE", "SQL_VARIANT").contains(word)) {
+    if (Set.of("TEXT", "NTEXT", "IMAGE").contains(word)) {
       throw SqlError.unsupported("the type " + word);
     }
     TypeName name =

@@ -3,6 +3,7 @@ package io.sluice.sandbox.sqlserver.tds;
 import io.sluice.sandbox.sqlserver.data.Collation;
 import io.sluice.sandbox.sqlserver.data.Conversions;
 import io.sluice.sandbox.sqlserver.data.Guids;
+import io.sluice.sandbox.sqlserver.data.SqlError;
 import io.sluice.sandbox.sqlserver.data.SqlType;
 import io.sluice.sandbox.sqlserver.data.Times;
 import io.sluice.sandbox.sqlserver.data.TypeName;
@@ -125,6 +126,7 @@ final class ValueWriter {
       case FLOAT, REAL -> Wire.FLOAT;
       case DATETIME, SMALLDATETIME -> Wire.DATETIME;
       case TIMESTAMP -> Wire.BINARY;
+      case SQL_VARIANT -> throw SqlError.unsupported("selecting an sql_variant");
       // The other types have the same number on the wire as in the catalog.
       default -> name.id;
     };
