@@ -48,6 +48,7 @@ final class KeyVersionsSerializer extends ImmutableSerializer<KeyVersions> {
   private static final int FLOOR = 2;
   private static final int WRITES = 4;
   private static final int MARKERS = 6;
+  private static final int SAVED = 8;
   private static final int INPUT = 32;
 
   // The fields of a database row's entry.
@@ -81,6 +82,11 @@ final class KeyVersionsSerializer extends ImmutableSerializer<KeyVersions> {
       out.writeLong(state.floor());
     }
     writeMarkers(state.markers(), out);
+    SavedChange saved = state.saved();
+    if (saved != null) {
+      out.writeByte(SAVED);
+      writeSaved(saved, out);
+    }
     out.writeByte(END);
   }
 
@@ -141,12 +147,16 @@ final class KeyVersionsSerializer extends ImmutableSerializer<KeyVersions> {
       out.writeLong(row.since());
     }
     if (saved != null) {
-      out.writeLong(saved.input());
-      writeText(saved.op().name(), out);
-      ContentBytes.write(saved.content(), out);
-      out.writeLong(saved.time());
-      writeBytes(saved.origin(), out);
+      writeSaved(saved, out);
     }
+  }
+
+  private static void writeSaved(SavedChange saved, DataOutputView out) throws IOException {
+    out.writeLong(saved.input());
+    writeText(saved.op().name(), out);
+    ContentBytes.write(saved.content(), out);
+    out.writeLong(saved.time());
+    writeBytes(saved.origin(), out);
   }
 
   private static void writeMarkers(MarkerState markers, DataOutputView out) throws IOException {
@@ -185,16 +195,18 @@ final class KeyVersionsSerializer extends ImmutableSerializer<KeyVersions> {
     List<InputEntry> inputs = new ArrayList<>();
     long floor = 0;
     MarkerState markers = MarkerState.NONE;
+    SavedChange saved = null;
     for (int kind = in.readUnsignedByte(); kind != END; kind = in.readUnsignedByte()) {
       switch (kind) {
         case INPUT -> inputs.add(new InputEntry(in.readLong(), in.readLong(), readColumns(in)));
         case FLOOR -> floor = in.readLong();
         case WRITES -> markers = MarkerState.after(in.readUnsignedByte());
         case MARKERS -> markers = readMarkers(in);
+        case SAVED -> saved = readSaved(in);
         default -> logs.add(readLog(kind, in));
       }
     }
-    return new KeyVersions(logs, inputs, floor, markers);
+    return new KeyVersions(logs, inputs, floor, markers, saved);
   }
 
   private static LogEntry readLog(int flags, DataInputView in) throws IOException {
@@ -220,14 +232,16 @@ final class KeyVersionsSerializer extends ImmutableSerializer<KeyVersions> {
         in.readLong(),
         (flags & HAS_DELETE) != 0 ? in.readLong() : RowEntry.NO_DELETE,
         (flags & HAS_SINCE) != 0 ? in.readLong() : 0,
-        (flags & HAS_SAVED) != 0
-            ? new SavedChange(
-                in.readLong(),
-                Op.valueOf(readText(in)),
-                ContentBytes.read(in),
-                in.readLong(),
-                readBytes(in))
-            : null);
+        (flags & HAS_SAVED) != 0 ? readSaved(in) : null);
+  }
+
+  private static SavedChange readSaved(DataInputView in) throws IOException {
+    return new SavedChange(
+        in.readLong(),
+        Op.valueOf(readText(in)),
+        ContentBytes.read(in),
+        in.readLong(),
+        readBytes(in));
   }
 
   private static MarkerState readMarkers(DataInputView in) throws IOException {

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
 import org.apache.flink.api.common.state.ValueState;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The state of the keys that have changed since the last checkpoint, as objects on the heap. A key
@@ -98,14 +99,17 @@ final class RecentVersions {
     tables.get(entry.table).update(entry.versions);
   }
 
+  private static long size(@Nullable SavedChange saved) {
+    return saved == null ? 0 : PER_KEY + saved.bytes();
+  }
+
   private static long size(KeyVersions versions) {
-    long size = (long) PER_LOG * versions.logs().size();
+    long size = (long) PER_LOG * versions.logs().size() + size(versions.saved());
     for (InputEntry input : versions.inputs()) {
       size += PER_NAME * (1L + input.columns().size());
     }
     for (LogEntry log : versions.logs()) {
-      SavedChange saved = log.saved();
-      size += saved == null ? 0 : PER_KEY + saved.bytes();
+      size += size(log.saved());
     }
     return size
         + (long) PER_NAME

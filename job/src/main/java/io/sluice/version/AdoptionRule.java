@@ -6,20 +6,23 @@ import io.sluice.change.Change;
 import io.sluice.change.Effect;
 import io.sluice.change.Hashes;
 import io.sluice.change.Row;
-import io.sluice.config.Input;
 import io.sluice.config.KafkaSpec;
 import io.sluice.config.StampKind;
 import io.sluice.config.TableSpec;
+import io.sluice.config.VersionSpec;
 import io.sluice.version.ExistingRow.Kind;
 import io.sluice.version.ExistingRow.Version;
 import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Orders a change against what the old writer of an adopted table left in its row. Those cells have
@@ -31,6 +34,11 @@ public final class AdoptionRule {
 
   /** The same where its row had a version, so that all lower stamps are known to be older. */
   private static final long OLD_VERSION = Hashes.of("old writer's version");
+
+  // The records that the job leaves in a row, beside those of its own timestamps.
+  private static final String LIFTED = "lifted";
+  private static final String NEWER_FROM = "newer";
+  private static final String VERSION = "version";
 
   private final TableSpec table;
   private final long cutOver;
@@ -99,6 +107,14 @@ public final class AdoptionRule {
         .toList();
   }
 
+  /** Returns the timestamp of the old writer's delete of a row; negative if none is in sight. */
+  long deletedAt(ExistingRow row, KeyVersions state) {
+    return highestMarker(
+        row.versions().stream()
+            .filter(marker -> marker.kind() == Kind.FAMILY_MARKER && isForeign(marker, row, state))
+            .toList());
+  }
+
   private boolean isForeign(Version version, ExistingRow row, KeyVersions state) {
     long timestamp = version.timestamp();
     if (timestamp > cutOver || ownTimestamps(row).anyMatch(own -> own == timestamp)) {
@@ -129,9 +145,10 @@ public final class AdoptionRule {
   /**
    * Returns a write that leaves a record of its timestamp: a marker for that timestamp alone, on a
    * column that cannot exist. After a crash, nothing else tells a patch's cells or a delete from
-   * the old writer's.
+   * the old writer's. A patch may replace the old writer's version and leave its other cells, so it
+   * also records that version, and the stamp from which changes are newer than those cells.
    */
-  Change recorded(Change write) {
+  Change recorded(Change write, ExistingRow row, KeyVersions state) {
     if (!patch && !write.isDelete()) {
       return write;
     }
@@ -140,16 +157,109 @@ public final class AdoptionRule {
         .filter(timestamp -> timestamp > 0)
         .distinct()
         .forEach(at -> markers.add(new CellVersion(table.layout().family(), Row.UNNAMED, at)));
+    long takenFrom = takenFrom(state);
+    if (patch && takenFrom > 0 && records(row, NEWER_FROM).noneMatch(at -> at == takenFrom)) {
+      markers.add(recordOf(NEWER_FROM, takenFrom));
+    }
+    Instant version = patch && showsOldVersion(row) ? oldVersion(write, row) : null;
+    if (version != null
+        && version.toEpochMilli() > 0
+        && records(row, VERSION).findAny().isEmpty()) {
+      markers.add(recordOf(VERSION, version.toEpochMilli()));
+    }
     return write.removing(markers);
+  }
+
+  /** Returns a key's state with what a patch has {@link #recorded}, which a crash may have lost. */
+  KeyVersions withRecordedTakeover(ExistingRow row, KeyVersions state) {
+    if (!patch || cutOver == 0 || takenFrom(state) > 0) {
+      return state;
+    }
+    long entry = records(row, VERSION).findAny().isPresent() ? OLD_VERSION : OLD_WRITER;
+    return state.with(new InputEntry(entry, records(row, NEWER_FROM).min().orElse(0), Set.of()));
+  }
+
+  private boolean showsOldVersion(ExistingRow row) {
+    VersionSpec version = table.version();
+    return version != null
+        && row.versions().stream()
+            .filter(
+                cell ->
+                    cell.kind() == Kind.VALUE && cell.column().equalsIgnoreCase(version.column()))
+            .max(Comparator.comparingLong(Version::timestamp))
+            .filter(cell -> isForeign(cell, row, KeyVersions.NONE))
+            .isPresent();
+  }
+
+  /** Returns the old writer's version as a patch has recorded it, or else the row's. */
+  private @Nullable Instant oldVersion(Change change, ExistingRow row) {
+    if (table.stamps() != StampKind.TIME_VERSION) {
+      return null;
+    }
+    OptionalLong recorded = records(row, VERSION).max();
+    return recorded.isPresent()
+        ? Instant.ofEpochMilli(recorded.getAsLong())
+        : row.timeVersion(table, table.inputs().get(change.input()));
+  }
+
+  /** Returns a write with the record that it is above its stamp, for the old writer's delete. */
+  Change recordedAsLifted(Change write) {
+    List<CellVersion> markers = new ArrayList<>(write.content().foreign());
+    markers.add(recordOf(LIFTED, write.stamp()));
+    return write.removing(markers);
+  }
+
+  /** Returns the timestamp of the last write that is {@link #recordedAsLifted}; or 0. */
+  long liftedTo(ExistingRow row) {
+    return records(row, LIFTED).max().orElse(0);
+  }
+
+  /** A record names its cut-over, since the old writer may run again before another. */
+  private CellVersion recordOf(String kind, long timestamp) {
+    return new CellVersion(table.layout().family(), Row.UNNAMED + kind + "@" + cutOver, timestamp);
+  }
+
+  private LongStream records(ExistingRow row, String kind) {
+    return row.versions().stream()
+        .filter(each -> isRecord(each) && each.cell().equals(recordOf(kind, each.timestamp())))
+        .mapToLong(Version::timestamp);
+  }
+
+  /**
+   * Returns a patch that is older than the old writer's row. If it removes columns for its input's
+   * delete, and that is newer than the row, it removes the old writer's cells of them too.
+   */
+  Change clearing(Change write, ExistingRow row, KeyVersions state) {
+    long clearedAt = write.content().clearedAt();
+    if (clearedAt <= write.stamp()) {
+      return write;
+    }
+    Cells.Builder removed = new Cells.Builder();
+    write
+        .cells()
+        .forEach(
+            (bytes, name, nameLength, value, length) -> {
+              if (length == Cells.REMOVED) {
+                removed.copy(bytes, name, nameLength, value, length);
+              }
+            });
+    Change delete = write.with(Effect.CLEAR, removed.build(), 0).stamped(clearedAt);
+    List<Version> inTheWay = inTheWay(delete, row, state);
+    return inTheWay.isEmpty() || order(delete, row, inTheWay, state) != Order.NEWER
+        ? write
+        : write.removing(inTheWay.stream().map(Version::cell).toList());
   }
 
   /** Returns the timestamps of the row's {@link #recorded} writes. */
   static LongStream ownTimestamps(ExistingRow row) {
-    return row.versions().stream().filter(AdoptionRule::isRecord).mapToLong(Version::timestamp);
+    return row.versions().stream()
+        .filter(version -> isRecord(version) && version.cell().qualifier().equals(Row.UNNAMED))
+        .mapToLong(Version::timestamp);
   }
 
   private static boolean isRecord(Version version) {
-    return version.kind() == Kind.VERSION_MARKER && version.cell().qualifier().equals(Row.UNNAMED);
+    return version.kind() == Kind.VERSION_MARKER
+        && version.cell().qualifier().startsWith(Row.UNNAMED);
   }
 
   /** Compares a change with the cells that are in its way, of which there is at least one. */
@@ -171,9 +281,7 @@ public final class AdoptionRule {
 
   /** Compares them by what the change and the row alone show. */
   public Order order(Change change, ExistingRow row, List<Version> inTheWay) {
-    Input input = table.inputs().get(change.input());
-    Instant version =
-        table.stamps() == StampKind.TIME_VERSION ? row.timeVersion(table, input) : null;
+    Instant version = oldVersion(change, row);
     if (version != null && version.toEpochMilli() != change.stamp()) {
       return version.toEpochMilli() < change.stamp() ? Order.NEWER : Order.OLDER;
     }
@@ -193,16 +301,14 @@ public final class AdoptionRule {
     if (takenFrom(state) > 0) {
       return state;
     }
-    Instant version =
-        table.stamps() == StampKind.TIME_VERSION
-            ? row.timeVersion(table, table.inputs().get(change.input()))
-            : null;
+    Instant version = oldVersion(change, row);
     long from = Math.min(change.stamp(), version == null ? cutOver : version.toEpochMilli() + 1);
     return state.with(
         new InputEntry(version == null ? OLD_WRITER : OLD_VERSION, Math.max(1, from), Set.of()));
   }
 
-  private static long takenFrom(KeyVersions state) {
+  /** Returns the stamp from which changes are newer than the old row; 0 until one has been. */
+  static long takenFrom(KeyVersions state) {
     return Math.max(state.ofInput(OLD_WRITER).clearedAt(), state.ofInput(OLD_VERSION).clearedAt());
   }
 

@@ -22,7 +22,6 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
-import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,13 +38,11 @@ public final class ExistingRowRule {
   /** A transaction may show a little after its commit time. */
   private static final long COMMIT_DELAY = Duration.ofSeconds(10).toMillis();
 
-  /** How far from its version and its time a row must lie to count as lifted, in milliseconds. */
-  private static final long LIFTED_BY = 100;
-
   private final TableSpec table;
   private final JobAttempt attempt;
   private final MarkerPolicy markers;
   private final AdoptionRule adoption;
+  private final OldDeleteRule oldDeletes;
   private final Counters.Tally tally;
   private final boolean latest;
   private final boolean integers;
@@ -63,6 +60,7 @@ public final class ExistingRowRule {
     this.markers = new MarkerPolicy(table, attempt);
     this.adoption = new AdoptionRule(table, prior.cutOver());
     this.tally = counters.of(table.name());
+    this.oldDeletes = new OldDeleteRule(table, attempt, adoption, tally);
     this.latest = table.mode() == TableSpec.Mode.LATEST;
     this.integers = table.stamps() == StampKind.INTEGER_VERSION;
     this.unknownUpTo = prior.unknownUpTo();
@@ -107,26 +105,6 @@ public final class ExistingRowRule {
         || (!ordered && change.stamp() <= unknownUpTo + CLOCK_SKEW.toMillis());
   }
 
-  /** Returns whether an attempt that crashed may have written above the old writer's delete. */
-  private boolean mayBeLifted(Change change, ExistingRow row) {
-    long top = row.stamp();
-    boolean marked =
-        row.versions().stream()
-            .anyMatch(
-                cell ->
-                    cell.kind() == Kind.FAMILY_MARKER
-                        && cell.timestamp() >= change.stamp()
-                        && cell.timestamp() < top
-                        && adoption.mayCover(cell.timestamp()));
-    if (!latest || !attempt.followsAnother() || unknownUpTo > 0 || !marked) {
-      return false;
-    }
-    // Otherwise a row lies at its version or its time, or as far above as ties have raised it.
-    Instant version = row.timeVersion(table, table.inputs().get(change.input()));
-    return LongStream.of(row.time(), version == null ? -1 : version.toEpochMilli())
-        .noneMatch(own -> Math.abs(top - own) < LIFTED_BY);
-  }
-
   /** Returns whether a change is a dead letter unless its row exists, and state lacks its key. */
   private static boolean needsUnknownRow(Change change, KeyVersions state) {
     return change.ifUnordered() != null
@@ -140,10 +118,11 @@ public final class ExistingRowRule {
    * @param row null unless {@link #needsRow} asked for it
    */
   public KeyVersions judge(
-      Change sent, KeyVersions before, @Nullable ExistingRow row, Rules rules, Consumer<Item> out) {
+      Change sent, KeyVersions known, @Nullable ExistingRow row, Rules rules, Consumer<Item> out) {
     if (row == null) {
-      return rules.judge(sent, before, out);
+      return rules.judge(sent, known.withSaved(null), out);
     }
+    KeyVersions before = adoption.withRecordedTakeover(row, known);
     long top = lastWrite(sent, row);
     KeyVersions state =
         markers.markingUntil(
@@ -151,6 +130,12 @@ public final class ExistingRowRule {
             latest && !table.layout().shared()
                 ? top
                 : Math.max(top, adoption.covers(sent.stamp())));
+    long reached = latest ? oldDeletes.reached(sent, row, before, top) : 0;
+    if (reached > 0) {
+      return oldDeletes.judge(
+          ifRowExists(sent, sent, row, before), state, row, reached, rules, out);
+    }
+    state = state.withSaved(null);
     Change change = sent;
     boolean unknown = top >= 0 && mayBeUnknown(sent, before);
     if (unknown) {
@@ -163,16 +148,12 @@ public final class ExistingRowRule {
         return state;
       }
       change = placed(sent, row, top);
-    } else if (adoption.mayCover(sent.stamp()) && (before.floor() > 0 || mayBeLifted(sent, row))) {
+    } else if (adoption.mayCover(sent.stamp()) && before.floor() > OldDeleteRule.reached(before)) {
       // Before a crash, more writes may have gone above the old writer's marker.
       state = state.withFloor(Math.max(before.floor(), top));
     }
-    if (needsUnknownRow(sent, before) && !row.values().isEmpty()) {
-      // The row is there, so the change goes on without its dead letter.
-      change = change.with(change.effect(), change.cells(), 0);
-    }
     List<Item> items = new ArrayList<>(1);
-    state = rules.judge(change, state, items::add);
+    state = rules.judge(ifRowExists(change, sent, row, before), state, items::add);
     for (Item item : items) {
       if (!(item instanceof Change write)) {
         out.accept(item);
@@ -184,6 +165,14 @@ public final class ExistingRowRule {
       }
     }
     return state;
+  }
+
+  /** Returns a change without its dead letter, if all that it needs is a row that is there. */
+  private static Change ifRowExists(
+      Change change, Change sent, ExistingRow row, KeyVersions state) {
+    return needsUnknownRow(sent, state) && !row.values().isEmpty()
+        ? change.with(change.effect(), change.cells(), 0)
+        : change;
   }
 
   /** Returns the timestamp of Sluice's last write or delete of the row; negative if it has none. */
@@ -335,7 +324,7 @@ public final class ExistingRowRule {
         tally.add(Count.STALE);
       } else {
         // As any late patch does, it fills the columns that the row lacks, or removes those again.
-        out.accept(adoption.recorded(write));
+        out.accept(adoption.recorded(adoption.clearing(write, row, before), row, state));
       }
       return markers.markingUntil(state, 0);
     }
@@ -345,7 +334,6 @@ public final class ExistingRowRule {
     long marker = AdoptionRule.highestMarker(inTheWay);
     long lowest = latest || late ? 0 : Math.max(state.floor(), marker < 0 ? 0 : marker + 1) + 1;
     Change placed = AdoptionRule.over(write, row, inTheWay, lowest);
-    out.accept(adoption.recorded(placed));
     // A delete below the old writer's says nothing of the changes in between.
     boolean takesOver =
         !inTheWay.isEmpty()
@@ -353,6 +341,7 @@ public final class ExistingRowRule {
                 && !(write.isDelete()
                     && AdoptionRule.highestMarker(row.versions()) > write.stamp()));
     KeyVersions after = takesOver ? adoption.takenOver(write, row, state) : state;
+    out.accept(adoption.recorded(placed, row, after));
     return placed.stamp() > write.stamp()
         ? after.withFloor(Math.max(after.floor(), placed.stamp()))
         : after;

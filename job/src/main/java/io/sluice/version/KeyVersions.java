@@ -14,13 +14,18 @@ import org.jspecify.annotations.Nullable;
  * @param inputs an entry for each input whose columns must be known
  * @param floor in {@code latest}, a timestamp that the next write must pass whatever its stamp; or
  *     0
+ * @param saved in an adopted table, the winning change while it is below the old writer's delete
  */
 public record KeyVersions(
-    List<LogEntry> logs, List<InputEntry> inputs, long floor, MarkerState markers) {
+    List<LogEntry> logs,
+    List<InputEntry> inputs,
+    long floor,
+    MarkerState markers,
+    @Nullable SavedChange saved) {
   public static final KeyVersions NONE = new KeyVersions(List.of(), List.of());
 
   public KeyVersions(List<LogEntry> logs, List<InputEntry> inputs) {
-    this(logs, inputs, 0, MarkerState.NONE);
+    this(logs, inputs, 0, MarkerState.NONE, null);
   }
 
   /** Returns a log's newest entry. */
@@ -64,7 +69,7 @@ public record KeyVersions(
   }
 
   KeyVersions withLogs(List<LogEntry> entries) {
-    return new KeyVersions(entries, inputs, floor, markers);
+    return new KeyVersions(entries, inputs, floor, markers, saved);
   }
 
   KeyVersions with(InputEntry next) {
@@ -72,15 +77,21 @@ public record KeyVersions(
       return this;
     }
     return new KeyVersions(
-        logs, replace(inputs, entry -> entry.input() == next.input(), next), floor, markers);
+        logs, replace(inputs, entry -> entry.input() == next.input(), next), floor, markers, saved);
   }
 
   KeyVersions with(MarkerState next) {
-    return new KeyVersions(logs, inputs, floor, next);
+    return new KeyVersions(logs, inputs, floor, next, saved);
   }
 
   KeyVersions withFloor(long timestamp) {
-    return timestamp == floor ? this : new KeyVersions(logs, inputs, timestamp, markers);
+    return timestamp == floor ? this : new KeyVersions(logs, inputs, timestamp, markers, saved);
+  }
+
+  KeyVersions withSaved(@Nullable SavedChange change) {
+    return change == null && saved == null
+        ? this
+        : new KeyVersions(logs, inputs, floor, markers, change);
   }
 
   private static <T> List<T> replace(List<T> entries, Predicate<T> replaced, T next) {

@@ -139,7 +139,8 @@ final class LogEntries {
         saves ? save(change, previous) : null);
   }
 
-  private SavedChange save(Change change, @Nullable SavedChange previous) {
+  /** Returns a change as state keeps it, with the values that it lacks from the one before. */
+  SavedChange save(Change change, @Nullable SavedChange previous) {
     Change whole =
         previous == null || previous.input() != inputs[change.input()] || !change.cells().hasKept()
             ? change
@@ -222,7 +223,12 @@ final class LogEntries {
    * @param other any change of the same key
    */
   @Nullable Change restore(LogEntry entry, long timestamp, Change other) {
-    SavedChange saved = entry.saved();
+    return restore(entry, entry.saved(), timestamp, other);
+  }
+
+  /** The same for an entry whose change is saved apart from it. */
+  @Nullable Change restore(
+      LogEntry entry, @Nullable SavedChange saved, long timestamp, Change other) {
     int input = saved == null ? -1 : ArrayUtils.indexOf(inputs, saved.input());
     if (saved == null || input < 0 || (published && saved.content().publication() == null)) {
       return null;

@@ -94,7 +94,8 @@ class SerializersTest {
                     new Ties(12, 13, 1))),
             List.of(),
             14,
-            new MarkerState(15, 16, 17, 18, true, Map.of("c", 19L), Map.of("d", true, "e", false)));
+            new MarkerState(15, 16, 17, 18, true, Map.of("c", 19L), Map.of("d", true)),
+            null);
 
     byte[] saved = bytes(new KeyVersionsSerializer(), state);
 
@@ -109,9 +110,26 @@ class SerializersTest {
                 + "%016x%016x0001".formatted(12, 13)
                 + "02%016x".formatted(14)
                 + "060f%016x%016x%016x01000000010000000163%016x".formatted(16, 17, 18, 19)
+                + "00000001000000016401"
                 + "00");
     assertThat(bytes(new KeyVersionsSerializer(), copy(new KeyVersionsSerializer(), state)))
         .isEqualTo(saved);
+  }
+
+  @Test
+  void aKeysOwnSavedChangeHasTheBytesThatSavepointsHold() throws IOException {
+    SavedChange change =
+        new SavedChange(
+            8, Op.INSERT, new Content(Effect.MERGE, Cells.NONE, 9), 10, new byte[] {11});
+    KeyVersions state = new KeyVersions(List.of(), List.of(), 0, MarkerState.NONE, change);
+
+    byte[] saved = bytes(new KeyVersionsSerializer(), copy(new KeyVersionsSerializer(), state));
+
+    assertThat(HexFormat.of().formatHex(saved))
+        .isEqualTo(
+            "0208%016x00000006494e53455254".formatted(8)
+                + "010000000000000000%016x%016x00".formatted(9, 0)
+                + "%016x000000010b00".formatted(10));
   }
 
   @Test

@@ -1,0 +1,258 @@
+package io.sluice.version;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sluice.Pipelines;
+import io.sluice.change.Cells;
+import io.sluice.change.Change;
+import io.sluice.change.Claim;
+import io.sluice.change.Content;
+import io.sluice.change.Counters;
+import io.sluice.change.Effect;
+import io.sluice.change.Op;
+import io.sluice.config.TableSpec;
+import io.sluice.hbase.Layout;
+import io.sluice.mend.ExistingRows;
+import io.sluice.version.ExistingRowRule.Rules;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.hadoop.hbase.Cell;
+import org.apache.hadoop.hbase.KeyValue;
+import org.junit.jupiter.api.Test;
+
+/** One row of an adopted table, through crashes. Times are seconds after the first change. */
+class AdoptedRowTest {
+  private static final byte[] KEY = {1};
+  private static final byte[] DATA = "cf_data".getBytes(UTF_8);
+  private static final int OLD_WRITE = 50;
+  private static final int CUT_OVER = 60;
+  private static final int IN = 0;
+  private static final int OTHER = 1;
+
+  /** The row's cells and markers, with those that landed last first. */
+  private final List<Cell> stored = new ArrayList<>();
+
+  private TableSpec table;
+  private KeyVersions state = KeyVersions.NONE;
+  private boolean restarted;
+  private int cutOver = CUT_OVER;
+
+  private static long at(int second) {
+    return 1_700_000_000_000L + 1000L * second;
+  }
+
+  private void table(String mode) {
+    String keys = "from: [in, other], key: [id], adopt: true, version: {column: v, type: time}";
+    table = Pipelines.withTable(keys + ", mode: " + mode).tables().get(0);
+  }
+
+  private void oldWriterDeletes() {
+    stored.add(new KeyValue(KEY, DATA, null, at(OLD_WRITE), KeyValue.Type.DeleteFamily));
+  }
+
+  private void oldWriterPuts(int version, String... columns) {
+    stored.add(new KeyValue(KEY, DATA, bytes("v"), at(OLD_WRITE), bytes("" + at(version))));
+    for (String column : columns) {
+      stored.add(new KeyValue(KEY, DATA, bytes(column), at(OLD_WRITE), bytes("old")));
+    }
+  }
+
+  private static byte[] bytes(String text) {
+    return text.getBytes(UTF_8);
+  }
+
+  /** Returns a message that sets each "column=value", and removes each "column". */
+  private Change put(int input, int version, int sent, String... columns) {
+    Cells.Builder cells = new Cells.Builder().put(bytes("v"), bytes("" + at(version)));
+    for (String column : columns) {
+      int equals = column.indexOf('=');
+      if (equals < 0) {
+        cells.mark(bytes(column), Cells.REMOVED);
+      } else {
+        cells.put(bytes(column.substring(0, equals)), bytes(column.substring(equals + 1)));
+      }
+    }
+    Effect effect = table.mode() == TableSpec.Mode.PATCH ? Effect.MERGE : Effect.REPLACE;
+    return message(input, Op.UPSERT, effect, cells.build(), version, sent);
+  }
+
+  private Change delete(int input, int version, int sent) {
+    boolean clears = table.mode() == TableSpec.Mode.PATCH && input != IN;
+    return message(
+        input, Op.DELETE, clears ? Effect.CLEAR : Effect.ERASE, Cells.NONE, version, sent);
+  }
+
+  private static Change message(
+      int input, Op op, Effect effect, Cells cells, int version, int sent) {
+    Claim claim = new Claim(input, at(version), at(version), Claim.NO_OWNER, null);
+    Content content = new Content(effect, cells, cells.digest());
+    return new Change(0, input, KEY, op, content, claim, at(sent), bytes("t/0@" + sent), null);
+  }
+
+  /** Returns the writes of some changes, which have yet to land. */
+  private List<Change> judge(Change... changes) {
+    JobAttempt attempt = new JobAttempt(at(100), restarted, () -> at(100), 16);
+    ExistingRowRule rule =
+        new ExistingRowRule(table, Counters.NONE, attempt, new PriorRows(at(cutOver), 0));
+    Rules rules = new Referee(table, Counters.NONE, attempt)::judge;
+    List<Change> writes = new ArrayList<>();
+    for (Change change : changes) {
+      ExistingRow row = rule.needsRow(change, state) ? ExistingRows.of(table, stored) : null;
+      state = rule.judge(change, state, row, rules, item -> writes.add((Change) item));
+    }
+    return writes;
+  }
+
+  private void land(List<Change> writes) {
+    for (Change write : writes) {
+      new Layout(table)
+          .put(KEY, List.of(write))
+          .getFamilyCellMap()
+          .values()
+          .forEach(cells -> stored.addAll(0, cells));
+    }
+  }
+
+  private void write(Change... changes) {
+    for (Change change : changes) {
+      land(judge(change));
+    }
+  }
+
+  private void crash() {
+    state = KeyVersions.NONE;
+    restarted = true;
+  }
+
+  /** Returns what a reader sees, apart from the version. */
+  private Map<String, String> row() {
+    Map<String, String> row = new TreeMap<>();
+    ExistingRows.of(table, stored)
+        .values()
+        .forEach((column, value) -> row.put(column, new String(value, UTF_8)));
+    row.remove("v");
+    return row;
+  }
+
+  @Test
+  void aDeletePassesWhatAnEarlierAttemptWroteAboveTheOldWritersDelete() {
+    table("latest");
+    oldWriterDeletes();
+    write(put(IN, 1, 51, "a=1"), delete(IN, 2, 52));
+    crash();
+    write(put(IN, 1, 51, "a=1"), delete(IN, 2, 52), put(IN, 3, 53, "a=3"));
+    assertThat(row()).isEqualTo(Map.of("a", "3"));
+    crash();
+    write(put(IN, 1, 51, "a=1"), delete(IN, 2, 52), put(IN, 3, 53, "a=3"), delete(IN, 4, 54));
+    assertThat(row()).isEmpty();
+  }
+
+  @Test
+  void aRowThatTiesHaveRaisedIsNotTakenForOneAboveTheOldWritersDelete() {
+    table = Pipelines.withTable("from: [in], key: [id], adopt: true").tables().get(0);
+    Change late = put(IN, 2, 2, "a=late");
+    Change unversioned =
+        new Change(
+            0,
+            IN,
+            KEY,
+            Op.UPSERT,
+            late.content(),
+            new Claim(IN, at(2), Claim.NO_VERSION, Claim.NO_OWNER, null),
+            at(2),
+            late.origin(),
+            null);
+    land(List.of(unversioned.stamped(at(4) + 1)));
+    crash();
+    assertThat(judge(delete(IN, 1, 1))).extracting(Change::stamp).containsExactly(at(1));
+  }
+
+  @Test
+  void theNewestChangePassesALateWriteOfAnOlderOneThatCameFirstBeforeACrash() {
+    table("latest");
+    oldWriterDeletes();
+    Change older = put(OTHER, 1, 51, "a=older", "b=older");
+    List<Change> late = judge(older);
+    crash();
+    write(put(IN, 2, 52, "a=newer"), older);
+    land(late);
+    assertThat(row()).isEqualTo(Map.of("a", "newer"));
+  }
+
+  @Test
+  void aChangeThatFollowsTheOldWritersDeleteBringsBackTheNewestRowInEitherOrder() {
+    table("latest");
+    Change sentBefore = put(IN, 2, 2, "a=newer");
+    Change sentAfter = put(OTHER, 1, 51, "a=older");
+    for (List<Change> order :
+        List.of(List.of(sentAfter, sentBefore), List.of(sentBefore, sentAfter))) {
+      stored.clear();
+      state = KeyVersions.NONE;
+      oldWriterDeletes();
+      order.forEach(this::write);
+      assertThat(row()).isEqualTo(Map.of("a", "newer"));
+    }
+  }
+
+  @Test
+  void aDeleteThatIsOlderThanTheOldWritersRowStaysSoOnceAPatchHasReplacedItsVersion() {
+    table("patch");
+    oldWriterPuts(5, "a", "c");
+    Change lowersVersion = message(IN, Op.UPSERT, Effect.MERGE, versionAt(1), 7, 7);
+    write(delete(IN, 3, 3), lowersVersion);
+    crash();
+    write(delete(IN, 3, 3), lowersVersion);
+    assertThat(row()).isEqualTo(Map.of("a", "old", "c", "old"));
+  }
+
+  @Test
+  void aChangeFromAfterTheCutOverDoesNotHideTheOldWritersVersion() {
+    table("patch");
+    oldWriterPuts(5, "a", "c");
+    Change lowersVersion = message(IN, Op.UPSERT, Effect.MERGE, versionAt(1), 70, 70);
+    write(delete(IN, 3, 3), lowersVersion);
+    crash();
+    write(delete(IN, 3, 3), lowersVersion);
+    assertThat(row()).isEqualTo(Map.of("a", "old", "c", "old"));
+  }
+
+  private static Cells versionAt(int version) {
+    return new Cells.Builder().put(bytes("v"), bytes("" + at(version))).build();
+  }
+
+  @Test
+  void aDeleteThatIsNewerThanTheOldWritersRowStaysSoOnceAPatchHasRemovedItsVersion() {
+    table("patch");
+    oldWriterPuts(5, "c");
+    Cells noVersion = new Cells.Builder().mark(bytes("v"), Cells.REMOVED).build();
+    Change patch = message(IN, Op.UPSERT, Effect.MERGE, noVersion, 6, 6);
+    write(patch);
+    crash();
+    write(patch, delete(IN, 7, 7));
+    assertThat(row()).isEmpty();
+  }
+
+  @Test
+  void whatThePatchesOfOneCutOverRecordedSaysNothingOfTheNext() {
+    table("patch");
+    oldWriterPuts(5, "a");
+    write(put(IN, 6, 6, "a=job"));
+    stored.add(0, new KeyValue(KEY, DATA, bytes("v"), at(70), bytes("" + at(9))));
+    stored.add(0, new KeyValue(KEY, DATA, bytes("a"), at(70), bytes("old again")));
+    cutOver = 80;
+    crash();
+    write(put(IN, 7, 7, "a=stale"));
+    assertThat(row()).isEqualTo(Map.of("a", "old again"));
+  }
+
+  @Test
+  void aLaterInputsDeleteRemovesTheOldCellOfAColumnThatALatePatchNames() {
+    table("patch");
+    oldWriterPuts(5, "a", "c", "d");
+    write(put(OTHER, 2, 2, "a=1"), delete(OTHER, 6, 6), put(OTHER, 3, 7, "c=1"));
+    assertThat(row()).isEqualTo(Map.of("d", "old"));
+  }
+}
