@@ -181,14 +181,16 @@ public final class AdoptionRule {
 
   private boolean showsOldVersion(ExistingRow row) {
     VersionSpec version = table.version();
-    return version != null
-        && row.versions().stream()
-            .filter(
-                cell ->
-                    cell.kind() == Kind.VALUE && cell.column().equalsIgnoreCase(version.column()))
-            .max(Comparator.comparingLong(Version::timestamp))
-            .filter(cell -> isForeign(cell, row, KeyVersions.NONE))
-            .isPresent();
+    return version != null && !showsOwnCell(row, version.column());
+  }
+
+  /** Returns whether the cell that a reader sees in a column is the job's. */
+  private boolean showsOwnCell(ExistingRow row, String column) {
+    return row.versions().stream()
+        .filter(cell -> cell.kind() == Kind.VALUE && cell.column().equalsIgnoreCase(column))
+        .max(Comparator.comparingLong(Version::timestamp))
+        .filter(cell -> !isForeign(cell, row, KeyVersions.NONE))
+        .isPresent();
   }
 
   /** Returns the old writer's version as a patch has recorded it, or else the row's. */
@@ -286,7 +288,11 @@ public final class AdoptionRule {
       return version.toEpochMilli() < change.stamp() ? Order.NEWER : Order.OLDER;
     }
     // The old writer got as far as the message that it stored, so the later ones are newer.
-    boolean isStored = row.shows(table, change) || (version != null && change.isDelete());
+    boolean shows =
+        row.shows(table, change)
+            && !(patch
+                && change.cells().names().stream().anyMatch(name -> showsOwnCell(row, name)));
+    boolean isStored = shows || (version != null && change.isDelete());
     return isStored ? Order.NEWER : byTime(change, inTheWay);
   }
 

@@ -124,12 +124,7 @@ public final class ExistingRowRule {
     }
     KeyVersions before = adoption.withRecordedTakeover(row, known);
     long top = lastWrite(sent, row);
-    KeyVersions state =
-        markers.markingUntil(
-            before,
-            latest && !table.layout().shared()
-                ? top
-                : Math.max(top, adoption.covers(sent.stamp())));
+    KeyVersions state = marking(sent, before, top);
     long reached = latest ? oldDeletes.reached(sent, row, before, top) : 0;
     if (reached > 0) {
       return oldDeletes.judge(
@@ -148,7 +143,9 @@ public final class ExistingRowRule {
         return state;
       }
       change = placed(sent, row, top);
-    } else if (adoption.mayCover(sent.stamp()) && before.floor() > OldDeleteRule.reached(before)) {
+    } else if (adoption.mayCover(sent.stamp())
+        && before.floor() > 0
+        && OldDeleteRule.reached(before) == 0) {
       // Before a crash, more writes may have gone above the old writer's marker.
       state = state.withFloor(Math.max(before.floor(), top));
     }
@@ -165,6 +162,19 @@ public final class ExistingRowRule {
       }
     }
     return state;
+  }
+
+  /** Returns a key's state, with markers on the writes that may meet cells which it lacks. */
+  private KeyVersions marking(Change change, KeyVersions state, long top) {
+    if (!latest || table.layout().shared()) {
+      return markers.markingUntil(state, Math.max(top, adoption.covers(change.stamp())));
+    }
+    // If the row shows nothing new, state must go on knowing that its last write has no marker.
+    LogEntry winner = state.winner();
+    boolean known = winner != null && top <= winner.stamp() && !mayBeUnknown(change, state);
+    return known && state.markers().omitted() && markers.isCurrent(state)
+        ? state
+        : markers.markingUntil(state, top);
   }
 
   /** Returns a change without its dead letter, if all that it needs is a row that is there. */

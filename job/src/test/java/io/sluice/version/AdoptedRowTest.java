@@ -39,6 +39,7 @@ class AdoptedRowTest {
   private KeyVersions state = KeyVersions.NONE;
   private boolean restarted;
   private int cutOver = CUT_OVER;
+  private int markedWrites = JobAttempt.MARKED_WRITES;
 
   private static long at(int second) {
     return 1_700_000_000_000L + 1000L * second;
@@ -94,7 +95,7 @@ class AdoptedRowTest {
 
   /** Returns the writes of some changes, which have yet to land. */
   private List<Change> judge(Change... changes) {
-    JobAttempt attempt = new JobAttempt(at(100), restarted, () -> at(100), 16);
+    JobAttempt attempt = new JobAttempt(at(100), restarted, () -> at(100), markedWrites);
     ExistingRowRule rule =
         new ExistingRowRule(table, Counters.NONE, attempt, new PriorRows(at(cutOver), 0));
     Rules rules = new Referee(table, Counters.NONE, attempt)::judge;
@@ -233,6 +234,50 @@ class AdoptedRowTest {
     crash();
     write(patch, delete(IN, 7, 7));
     assertThat(row()).isEmpty();
+  }
+
+  @Test
+  void aPatchThatMatchesTheJobsOwnCellsIsNotTakenForTheOneThatTheOldWriterStored() {
+    table("patch");
+    stored.add(new KeyValue(KEY, DATA, bytes("a"), at(OLD_WRITE), bytes("old")));
+    stored.add(new KeyValue(KEY, DATA, bytes("c"), at(OLD_WRITE), bytes("old")));
+    Cells cells = new Cells.Builder().put(bytes("a"), bytes("1")).build();
+    Change[] changes = {
+      message(IN, Op.UPSERT, Effect.MERGE, cells, 1, 1),
+      delete(IN, 2, 2),
+      message(IN, Op.UPSERT, Effect.MERGE, cells, 55, 55)
+    };
+    write(changes);
+    crash();
+    write(changes);
+    assertThat(row()).isEqualTo(Map.of("a", "1", "c", "old"));
+  }
+
+  @Test
+  void aReplayDoesNotLiftOldChangesAboveOneFromAfterTheCutOver() {
+    table("latest");
+    oldWriterDeletes();
+    write(put(IN, 1, 51, "a=1"));
+    KeyVersions checkpoint = state;
+    Change[] changes = {put(IN, 2, 52, "a=2"), put(IN, 3, 53, "a=3"), put(IN, 70, 70, "a=70")};
+    write(changes);
+    crash();
+    state = checkpoint;
+    write(changes[0], changes[1]);
+    assertThat(row()).isEqualTo(Map.of("a", "70"));
+  }
+
+  @Test
+  void aChangeFromBeforeTheCutOverDoesNotCancelTheMarkerThatALaterWriteWentWithout() {
+    table("latest");
+    markedWrites = 0;
+    Change older = put(OTHER, 75, 75, "b=older");
+    List<Change> late = judge(older);
+    crash();
+    write(put(IN, 70, 70, "a=70"), put(IN, 80, 80, "a=80"));
+    write(put(OTHER, 1, 1, "b=oldest"), older);
+    land(late);
+    assertThat(row()).isEqualTo(Map.of("a", "80"));
   }
 
   @Test
