@@ -107,11 +107,11 @@ public final class AdoptionRule {
         .toList();
   }
 
-  /** Returns the timestamp of the old writer's delete of a row; negative if none is in sight. */
+  /** Returns the timestamp of the old writer's last delete of a row or a column; or -1. */
   long deletedAt(ExistingRow row, KeyVersions state) {
     return highestMarker(
         row.versions().stream()
-            .filter(marker -> marker.kind() == Kind.FAMILY_MARKER && isForeign(marker, row, state))
+            .filter(marker -> marker.kind() != Kind.VERSION_MARKER && isForeign(marker, row, state))
             .toList());
   }
 

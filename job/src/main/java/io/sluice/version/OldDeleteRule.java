@@ -16,7 +16,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Mode {@code latest}, for changes that are stamped below the old writer's delete of their row. If
+ * Mode {@code latest}, for changes that are stamped below the old writer's delete in their row. If
  * one of them is newer than that delete, the key's newest change is written above its marker.
  *
  * <p>Stamps cannot order those writes. So each change takes the next timestamp, whether it wins or

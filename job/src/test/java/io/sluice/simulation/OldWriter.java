@@ -1,6 +1,7 @@
 package io.sluice.simulation;
 
 import java.util.List;
+import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.KeyValue;
 import org.apache.hadoop.hbase.client.Put;
 import org.apache.hadoop.hbase.util.Bytes;
@@ -16,6 +17,9 @@ final class OldWriter {
   final Journal log = new Journal(0, 0, Shape.Feed.OLD_WRITER);
 
   final long cutOver;
+
+  /** Whether it deletes a row column by column, which leaves no marker for the family. */
+  private final boolean deletesColumns;
 
   OldWriter(Story story, Dice dice) {
     Shape shape = story.shape;
@@ -45,6 +49,7 @@ final class OldWriter {
       }
     }
     log.start = log.records.size();
+    deletesColumns = !shape.packed() && story.keys == Story.KEYS;
   }
 
   /** Writes each row twice, so that removing a cell would uncover an older one. */
@@ -60,12 +65,20 @@ final class OldWriter {
         }
       }
       if (sent.kind() == Sent.Kind.DELETE) {
-        put.getFamilyCellMap()
-            .put(
-                DATA,
-                List.of(new KeyValue(rowKey, DATA, null, sent.time(), KeyValue.Type.DeleteFamily)));
+        put.getFamilyCellMap().put(DATA, markers(rowKey, sent.time()));
       }
       hbase.apply(put);
     }
+  }
+
+  private List<Cell> markers(byte[] rowKey, long time) {
+    if (!deletesColumns) {
+      return List.of(new KeyValue(rowKey, DATA, null, time, KeyValue.Type.DeleteFamily));
+    }
+    return Sent.COLUMNS.stream()
+        .<Cell>map(
+            name ->
+                new KeyValue(rowKey, DATA, Bytes.toBytes(name), time, KeyValue.Type.DeleteColumn))
+        .toList();
   }
 }

@@ -152,6 +152,16 @@ class AdoptedRowTest {
   }
 
   @Test
+  void aReplayPassesWhatAnEarlierAttemptWroteAboveTheOldWritersDeleteOfAColumn() {
+    table("latest");
+    stored.add(new KeyValue(KEY, DATA, bytes("a"), at(OLD_WRITE), KeyValue.Type.DeleteColumn));
+    write(put(IN, 1, 51, "a=1"));
+    crash();
+    write(put(IN, 1, 51, "a=1"), put(IN, 2, 52, "b=2"));
+    assertThat(row()).isEqualTo(Map.of("b", "2"));
+  }
+
+  @Test
   void aRowThatTiesHaveRaisedIsNotTakenForOneAboveTheOldWritersDelete() {
     table = Pipelines.withTable("from: [in], key: [id], adopt: true").tables().get(0);
     Change late = put(IN, 2, 2, "a=late");
