@@ -123,6 +123,7 @@ final class KeyVersionsSerializer extends ImmutableSerializer<KeyVersions> {
       out.writeLong(entry.ties().most());
       out.writeLong(entry.ties().lastStamp());
       out.writeShort(entry.ties().run());
+      out.writeLong(entry.ties().deleteTime());
     }
   }
 
@@ -220,7 +221,7 @@ final class KeyVersionsSerializer extends ImmutableSerializer<KeyVersions> {
         (flags & HAS_COMMIT) != 0 ? readCommit(in) : null,
         (flags & HAS_ROW) != 0 ? readRow(in) : null,
         (flags & HAS_TIES) != 0
-            ? new Ties(in.readLong(), in.readLong(), in.readShort())
+            ? new Ties(in.readLong(), in.readLong(), in.readShort(), in.readLong())
             : Ties.NONE);
   }
 

@@ -35,7 +35,8 @@ final class LatestRule implements VersionRule {
     LogEntry next = entries.of(change, state, !claim.isFixed());
     int run = last != null && next.stamp() > claim.stamp() ? last.ties().run() + 1 : 0;
     if (last != null && run > Ties.LONGEST_RUN && hasNoOtherRow(claim, state)) {
-      return continueRun(change, next.at(last.stamp()).with(next.row(), last.ties()), last, state);
+      Ties ties = last.ties().withDeleteTime(next.ties().deleteTime());
+      return continueRun(change, next.at(last.stamp()).with(next.row(), ties), last, state);
     }
     next = next.with(next.row(), next.ties().withRun(run));
     KeyVersions moved = LogEntries.enter(next, claim, state);

@@ -92,18 +92,25 @@ final class LogEntries {
     if (last == null || !countsTies) {
       return next;
     }
-    return next.with(
-        null,
-        claim.hasVersion() ? last.ties().after(claim, last.stamp(), next.stamp()) : last.ties());
+    Ties ties =
+        claim.hasVersion() ? last.ties().after(claim, last.stamp(), next.stamp()) : last.ties();
+    long deleteTime =
+        tombstonesKeepOut && next.deleted() ? Math.max(claim.stamp(), deleteTime(last)) : 0;
+    return next.with(null, ties.withDeleteTime(deleteTime < next.stamp() ? deleteTime : 0));
   }
 
-  /** Returns whether a message's version is from before its log's tombstone, and no mere tie. */
+  /** Returns whether a message's version is from before its log's tombstone. */
   private boolean isKeptOut(Claim claim, @Nullable LogEntry last) {
     return tombstonesKeepOut
         && claim.hasVersion()
         && last != null
-        && last.deleted()
-        && last.stamp() - claim.stamp() > last.ties().most();
+        && claim.stamp() < deleteTime(last);
+  }
+
+  /** Returns a delete's own time, however far ties have raised its stamp; 0 for another change. */
+  private static long deleteTime(LogEntry entry) {
+    long own = entry.ties().deleteTime();
+    return !entry.deleted() ? 0 : own > 0 ? own : entry.stamp();
   }
 
   private RowEntry rowEntry(Change change, SourceRow source, long stamp, KeyVersions state) {

@@ -91,7 +91,7 @@ class SerializersTest {
                     Claim.NO_OWNER,
                     null,
                     new RowEntry(4, 5, 6, 7, 8, change),
-                    new Ties(12, 13, 1))),
+                    new Ties(12, 13, 1, 11))),
             List.of(),
             14,
             new MarkerState(15, 16, 17, 18, true, Map.of("c", 19L), Map.of("d", true)),
@@ -107,7 +107,7 @@ class SerializersTest {
                 + "%016x00000006494e53455254".formatted(8)
                 + "010000000a0000000100000001616200000001%016x%016x00".formatted(9, 0)
                 + "%016x000000010b".formatted(10)
-                + "%016x%016x0001".formatted(12, 13)
+                + "%016x%016x0001%016x".formatted(12, 13, 11)
                 + "02%016x".formatted(14)
                 + "060f%016x%016x%016x01000000010000000163%016x".formatted(16, 17, 18, 19)
                 + "00000001000000016401"

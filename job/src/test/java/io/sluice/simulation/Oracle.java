@@ -24,7 +24,6 @@ final class Oracle {
   private final Story story;
   private final Shape shape;
   private final List<List<Fact>> byKey = new ArrayList<>();
-  private final boolean[] tiesWithTombstone = new boolean[Story.KEYS];
   private int deadLetters;
 
   /** Of the log being read: each key's last change that counts. */
@@ -94,10 +93,6 @@ final class Oracle {
       }
     }
     return false;
-  }
-
-  boolean tiesWithTombstone(int key) {
-    return tiesWithTombstone[key];
   }
 
   int deadLetters() {
@@ -195,36 +190,21 @@ final class Oracle {
 
   /**
    * Places a message that is the newest of its partition. Beside a database and in patch, a
-   * tombstone keeps out the versions from before its time. Within ties either may come first.
+   * tombstone keeps out the versions from before its time.
    */
   private void followTombstone(Fact fact) {
-    List<Fact> earlier =
-        byKey.get(fact.key).stream()
-            .filter(each -> each.log == fact.log && each != fact && !each.letter)
-            .toList();
-    boolean keptOut = false;
-    boolean unsure = false;
-    if (shape.order() == Version.TIME && (shape.hasDatabase() || shape.mode() == Mode.PATCH)) {
-      long highest = 0;
-      for (Fact each : earlier) {
-        boolean tombstone = each.sent.kind() == Sent.Kind.TOMBSTONE;
-        boolean first = highest + earlier.size() < each.time;
-        highest = Math.max(highest, each.time);
-        keptOut |= tombstone && fact.time + earlier.size() < each.time;
-        unsure |=
-            tombstone
-                && fact.time <= highest + earlier.size()
-                && !(first && fact.time >= each.time);
-      }
-    }
+    boolean keptOut =
+        shape.order() == Version.TIME
+            && (shape.hasDatabase() || shape.mode() == Mode.PATCH)
+            && byKey.get(fact.key).stream()
+                .filter(each -> each.log == fact.log && each.sent.kind() == Sent.Kind.TOMBSTONE)
+                .anyMatch(tombstone -> fact.time < tombstone.time);
     if (keptOut) {
       fact.force = shape.mode() == Mode.PATCH ? Force.BINDING : Force.VOID;
-      return;
+    } else {
+      fact.followsLog = true;
+      topVersion[fact.key] = fact;
     }
-    tiesWithTombstone[fact.key] |= unsure;
-    fact.followsLog = true;
-    fact.force = unsure ? Force.OPTIONAL : Force.BINDING;
-    topVersion[fact.key] = unsure ? topVersion[fact.key] : fact;
   }
 
   /**

@@ -48,9 +48,8 @@ final class Progress {
     readAtCrash = start.clone();
     for (int key = 0; key < story.keys; key++) {
       unjudged[key] =
-          (story.shape.mode() == Shape.Mode.PATCH && oracle.tiesWithTombstone(key))
-              || (oracle.hasRivals(key)
-                  && oracle.factsOf(key).stream().anyMatch(fact -> fact.adopted && fact.delete));
+          oracle.hasRivals(key)
+              && oracle.factsOf(key).stream().anyMatch(fact -> fact.adopted && fact.delete);
       needsRepair[key] =
           oracle.factsOf(key).stream()
               .anyMatch(fact -> !fact.adopted && fact.offset >= 0 && fact.isBefore(start));

@@ -1,5 +1,6 @@
 package io.sluice.version;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.Pipelines;
@@ -31,6 +32,18 @@ class PatchRuleTest {
     order.chars().forEach(digit -> table.send(messages.get(digit - '0')));
 
     assertThat(table.rows()).containsEntry("1", Map.of("id", "1", "v", "30", "a", "3", "b", "2"));
+  }
+
+  @Test
+  void aMessageAtTheTimeOfItsPartitionsTombstoneFollowsItAfterOtherTies() {
+    Previews timed =
+        new Previews("key: [id], mode: patch, version: {column: v, type: time}").at(Previews.TIME);
+    timed.send("{'id':1,'v':%d,'a':1}".formatted(Previews.TIME));
+    timed.at(Previews.TIME).send("1".getBytes(UTF_8), null);
+    timed.send("{'id':1,'v':%d,'b':2}".formatted(Previews.TIME));
+
+    assertThat(timed.rows())
+        .containsEntry("1", Map.of("id", "1", "v", "" + Previews.TIME, "b", "2"));
   }
 
   @Test
