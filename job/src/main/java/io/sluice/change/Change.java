@@ -1,7 +1,10 @@
 package io.sluice.change;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.time.Duration;
 import java.util.List;
+import org.apache.commons.lang3.math.NumberUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,6 +46,12 @@ public record Change(
   /** Returns its cell timestamp, which is final once the version rules have seen it. */
   public long stamp() {
     return claim.stamp();
+  }
+
+  /** Returns its offset in its Kafka partition, or -1 if its origin ends in no number. */
+  public long offset() {
+    String text = new String(origin, UTF_8);
+    return NumberUtils.toLong(text.substring(text.lastIndexOf('@') + 1), -1);
   }
 
   /** Returns whether a table with that TTL hides its cells as soon as they are written. */

@@ -1,6 +1,5 @@
 package io.sluice.flink;
 
-import io.sluice.version.ExternalWrite;
 import io.sluice.version.ExternalWrites;
 import java.io.IOException;
 import java.time.Duration;
@@ -85,8 +84,10 @@ final class ExternalWriteFollower {
         .thenApply(done -> new Poll(last, entries));
   }
 
-  /** Hands out the writes that a finished poll has found, and returns false if that poll failed. */
-  boolean apply(FailableConsumer<ExternalWrite, IOException> each) throws IOException {
+  /**
+   * Hands out the entries that a finished poll has found, and returns false if that poll failed.
+   */
+  boolean apply(FailableConsumer<ExternalWrites, IOException> each) throws IOException {
     CompletableFuture<Poll> finished = poll;
     if (finished == null || !finished.isDone()) {
       return true;
@@ -113,9 +114,7 @@ final class ExternalWriteFollower {
       if (writes != null) {
         missing.remove(number);
         unknownUpTo = Math.max(unknownUpTo, writes.unlistedUpTo());
-        for (ExternalWrite write : writes.writes()) {
-          each.accept(write);
-        }
+        each.accept(writes);
       } else if (now - missing.computeIfAbsent(number, unused -> now) > LONGEST_APPEND.toMillis()
           || missing.size() > MOST_MISSING) {
         // It may also have expired, and then its rows have to be read.

@@ -10,6 +10,7 @@ import io.sluice.version.InputEntry;
 import io.sluice.version.KeyVersions;
 import io.sluice.version.LogEntry;
 import io.sluice.version.MarkerState;
+import io.sluice.version.ReloadedEntry;
 import io.sluice.version.RowEntry;
 import io.sluice.version.SavedChange;
 import io.sluice.version.Ties;
@@ -49,6 +50,7 @@ final class KeyVersionsSerializer extends ImmutableSerializer<KeyVersions> {
   private static final int WRITES = 4;
   private static final int MARKERS = 6;
   private static final int SAVED = 8;
+  private static final int RELOADED = 10;
   private static final int INPUT = 32;
 
   // The fields of a database row's entry.
@@ -86,6 +88,10 @@ final class KeyVersionsSerializer extends ImmutableSerializer<KeyVersions> {
     if (saved != null) {
       out.writeByte(SAVED);
       writeSaved(saved, out);
+    }
+    for (ReloadedEntry entry : state.reloaded()) {
+      out.writeByte(RELOADED);
+      entry.write(out);
     }
     out.writeByte(END);
   }
@@ -194,6 +200,7 @@ final class KeyVersionsSerializer extends ImmutableSerializer<KeyVersions> {
     }
     List<LogEntry> logs = new ArrayList<>(2);
     List<InputEntry> inputs = new ArrayList<>();
+    List<ReloadedEntry> reloaded = new ArrayList<>();
     long floor = 0;
     MarkerState markers = MarkerState.NONE;
     SavedChange saved = null;
@@ -203,11 +210,12 @@ final class KeyVersionsSerializer extends ImmutableSerializer<KeyVersions> {
         case FLOOR -> floor = in.readLong();
         case WRITES -> markers = MarkerState.after(in.readUnsignedByte());
         case MARKERS -> markers = readMarkers(in);
+        case RELOADED -> reloaded.add(ReloadedEntry.read(in));
         case SAVED -> saved = readSaved(in);
         default -> logs.add(readLog(kind, in));
       }
     }
-    return new KeyVersions(logs, inputs, floor, markers, saved);
+    return new KeyVersions(logs, inputs, floor, markers, saved, List.copyOf(reloaded));
   }
 
   private static LogEntry readLog(int flags, DataInputView in) throws IOException {

@@ -104,7 +104,8 @@ final class RecentVersions {
   }
 
   private static long size(KeyVersions versions) {
-    long size = (long) PER_LOG * versions.logs().size() + size(versions.saved());
+    long size = (long) PER_LOG * (versions.logs().size() + versions.reloaded().size());
+    size += size(versions.saved());
     for (InputEntry input : versions.inputs()) {
       size += PER_NAME * (1L + input.columns().size());
     }

@@ -11,10 +11,12 @@ import io.sluice.version.ExistingRow;
 import io.sluice.version.ExistingRowRule;
 import io.sluice.version.ExternalWrite;
 import io.sluice.version.ExternalWriteRule;
+import io.sluice.version.ExternalWrites;
 import io.sluice.version.JobAttempt;
 import io.sluice.version.KeyVersions;
 import io.sluice.version.PriorRows;
 import io.sluice.version.Referee;
+import io.sluice.version.ReloadedKey;
 import io.sluice.version.TruncationRule;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -27,6 +29,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.apache.flink.util.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -242,16 +245,26 @@ final class StoredRowJudge {
 
   /** Returns whether the log could be read. The job goes on if not, and reads it later. */
   private boolean apply(Table table, ExternalWriteFollower follower) throws IOException {
-    boolean read = follower.apply(write -> learn(table, write));
+    boolean read = follower.apply(entry -> learn(table, entry));
     table.rows().unknownUpTo(follower.unknownUpTo());
     return read;
   }
 
-  private void learn(Table table, ExternalWrite write) throws IOException {
-    StateKey key = new StateKey(table.id(), write.rowKey());
+  private void learn(Table table, ExternalWrites entry) throws IOException {
+    for (ReloadedKey key : entry.keys()) {
+      learn(table, key.rowKey(), state -> table.writes().learn(key, state));
+    }
+    for (ExternalWrite write : entry.writes()) {
+      learn(table, write.rowKey(), state -> table.writes().learn(write, state, out));
+    }
+  }
+
+  private void learn(Table table, byte[] rowKey, UnaryOperator<KeyVersions> rule)
+      throws IOException {
+    StateKey key = new StateKey(table.id(), rowKey);
     if (isOwn.test(key)) {
       RecentVersions.Entry entry = versions.of(tables.indexOf(table), key);
-      versions.update(entry, table.writes().learn(write, entry.versions(), out));
+      versions.update(entry, rule.apply(entry.versions()));
     }
   }
 

@@ -5,6 +5,7 @@ import io.sluice.config.HBaseSpec;
 import io.sluice.config.TableSpec;
 import io.sluice.version.ExternalWrite;
 import io.sluice.version.ExternalWrites;
+import io.sluice.version.ReloadedKey;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
@@ -83,10 +84,15 @@ public final class ExternalWriteLog {
         out.writeBoolean(write.deletes());
         out.writeBoolean(write.lifted());
         out.writeBoolean(write.repair());
+        out.writeBoolean(write.reread());
         out.writeInt(write.columns().size());
         for (String column : write.columns()) {
           Bytes.writeByteArray(out, Bytes.toBytes(column));
         }
+      }
+      out.writeInt(entry.keys().size());
+      for (ReloadedKey key : entry.keys()) {
+        Bytes.writeByteArray(out, key.encode());
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -110,9 +116,14 @@ public final class ExternalWriteLog {
                 in.readBoolean(),
                 in.readBoolean(),
                 in.readBoolean(),
+                in.readBoolean(),
                 readColumns(in)));
       }
-      return new ExternalWrites(writes, unlistedUpTo);
+      List<ReloadedKey> keys = new ArrayList<>();
+      for (int left = in.readInt(); left > 0; left--) {
+        keys.add(ReloadedKey.decode(Bytes.readByteArray(in)));
+      }
+      return new ExternalWrites(writes, unlistedUpTo, keys);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

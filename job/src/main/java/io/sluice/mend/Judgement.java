@@ -127,11 +127,19 @@ final class Judgement {
     // An equal row is still raised to a log's newer stamp, or an older change could replace it.
     boolean raises = basis != Basis.CURRENT && stamp > Math.max(author.stamp(), deletedAt());
     raises |= patch && basis == Basis.LATE && !removes && !due.isEmpty();
+    raises |= patch && basis == Basis.AGAIN && lacksMarker(due, stamp);
     boolean leftover = erases() && author.exists() && author.stamp() <= stamp;
     if (differing.isEmpty() && !raises && !leftover) {
       return Mend.none(left.isEmpty() ? Outcome.SAME : Outcome.NEWER, left);
     }
     return outcome(rewrite(due, stamp), differing, stamp, clock);
+  }
+
+  /** Returns whether a column that is to be absent could still be set by an older change. */
+  private boolean lacksMarker(Map<Column, byte @Nullable []> due, long stamp) {
+    return stamp > held.familyMarker(layout.family())
+        && due.keySet().stream()
+            .anyMatch(column -> due.get(column) == null && held.columnMarker(column) < stamp);
   }
 
   /** Returns the stamp to write at, unless a marker is in the way. */
@@ -394,7 +402,16 @@ final class Judgement {
               }
             });
     long input = Hashes.of(table.inputs().get(change.input()).name());
+    // The removal of a row that the file now drops is of no log.
+    boolean reread = basis == Basis.AGAIN && change.claim().log() != 0;
     return new ExternalWrite(
-        put.getRow(), input, timestamp, change.isDelete(), lifted, basis == Basis.CURRENT, columns);
+        put.getRow(),
+        input,
+        timestamp,
+        change.isDelete(),
+        lifted,
+        basis == Basis.CURRENT,
+        reread,
+        columns);
   }
 }

@@ -6,13 +6,14 @@ import io.sluice.config.TableSpec;
 import io.sluice.hbase.ExternalWriteLog;
 import io.sluice.version.ExternalWrite;
 import io.sluice.version.ExternalWrites;
+import io.sluice.version.ReloadedKey;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /** Tells the job of writes before they are made. An instance serves one thread. */
-final class WriteAnnouncer {
+public final class WriteAnnouncer {
   /** Past this many, the writes that a read of the row would reveal are no longer listed. */
   private static final int MOST_PLAIN_WRITES = 10_000;
 
@@ -28,9 +29,16 @@ final class WriteAnnouncer {
   private long unlistedUpTo;
   private long learntAt = System.nanoTime();
 
-  WriteAnnouncer(TableSpec table, ExternalWriteLog log) {
+  public WriteAnnouncer(TableSpec table, ExternalWriteLog log) {
     this.table = table;
     this.log = log;
+  }
+
+  /** Records what a reload has read of some keys. */
+  public void announce(List<ReloadedKey> keys) {
+    if (!keys.isEmpty()) {
+      append(new ExternalWrites(List.of(), 0, keys));
+    }
   }
 
   /** Records the writes among some decisions, given the rows that they were made for. */
@@ -96,7 +104,7 @@ final class WriteAnnouncer {
   }
 
   /** Waits until a running job has had the time to read the last entry. */
-  void awaitJob() {
+  public void awaitJob() {
     try {
       TimeUnit.NANOSECONDS.sleep(learntAt - System.nanoTime());
     } catch (InterruptedException e) {

@@ -6,12 +6,15 @@ import io.sluice.config.TableSpec;
 import io.sluice.hbase.Layout;
 import io.sluice.mend.SingleTable;
 import io.sluice.version.Referee;
+import io.sluice.version.ReloadState;
+import io.sluice.version.ReloadedKey;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Works out what to write for one key, from what HBase had and from all its changes. Only the
@@ -26,6 +29,11 @@ interface Fold {
 
   /** Gives the writes, and counts the rows that get none. */
   void end(Consumer<Change> writes, Consumer<Figure> count);
+
+  /** Returns what the job is to learn of the key, as {@link ReloadState#forJob} does. */
+  default @Nullable ReloadedKey forJob(boolean brief) {
+    return null;
+  }
 
   /** Returns a maker of folds for a table's mode, for one thread. */
   static Supplier<Fold> of(SingleTable table, Reach reach) {

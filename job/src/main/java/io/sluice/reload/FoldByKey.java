@@ -5,23 +5,34 @@ import static java.util.Objects.requireNonNull;
 import io.sluice.change.Change;
 import io.sluice.change.Item;
 import io.sluice.mend.SingleTable;
+import io.sluice.version.ReloadedKey;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.flink.api.common.functions.OpenContext;
+import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
 import org.apache.flink.streaming.api.functions.co.KeyedCoProcessFunction;
 import org.apache.flink.util.Collector;
+import org.apache.flink.util.OutputTag;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a {@link Fold} for each key. In a batch job a key's records come together, by timestamp. */
 @SuppressWarnings("NullAway.Init") // Flink calls open first.
 final class FoldByKey extends KeyedCoProcessFunction<String, Found, Item, Item> {
+  /** Each {@link ReloadedKey}, encoded. */
+  static final OutputTag<byte[]> FOR_JOB =
+      new OutputTag<>("for-job", PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO);
+
   private static final long serialVersionUID = 1L;
+
+  /** Past this many keys, the job has to read the rows of those that need no more than that. */
+  private static final int MOST_PLAIN_KEYS = 10_000;
 
   private final SingleTable table;
   private final Reach reach;
   private transient Supplier<Fold> folds;
   private transient Consumer<Figure> count;
   private transient @Nullable Fold current;
+  private long keys;
 
   FoldByKey(SingleTable table, Reach reach) {
     this.table = table;
@@ -55,7 +66,12 @@ final class FoldByKey extends KeyedCoProcessFunction<String, Found, Item, Item> 
 
   @Override
   public void onTimer(long time, OnTimerContext context, Collector<Item> out) {
-    requireNonNull(current).end(out::collect, count);
+    Fold fold = requireNonNull(current);
+    ReloadedKey key = fold.forJob(++keys > MOST_PLAIN_KEYS);
+    if (key != null) {
+      context.output(FOR_JOB, key.encode());
+    }
+    fold.end(out::collect, count);
     current = null;
   }
 }

@@ -4,24 +4,24 @@ import io.sluice.change.Change;
 import io.sluice.change.Effect;
 import io.sluice.change.Item;
 import io.sluice.config.TableSpec;
-import io.sluice.version.KeyVersions;
 import io.sluice.version.Referee;
+import io.sluice.version.ReloadState;
+import io.sluice.version.ReloadedKey;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Mode {@code latest}: the key's winner takes the place of what the job made of its messages. */
 final class LatestFold implements Fold {
   private final TableSpec table;
-  private final Referee referee;
+  private final ReloadState state;
   private final Reach reach;
   private final boolean hasDatabase;
   private Found row = Found.NOTHING;
-  private KeyVersions state = KeyVersions.NONE;
   private @Nullable Change winner;
 
   LatestFold(TableSpec table, Referee referee, Reach reach) {
     this.table = table;
-    this.referee = referee;
+    this.state = new ReloadState(table, referee, reach.committed());
     this.reach = reach;
     this.hasDatabase = table.inputs().stream().anyMatch(input -> input.table() != null);
   }
@@ -33,7 +33,12 @@ final class LatestFold implements Fold {
 
   @Override
   public void add(Change change) {
-    state = referee.judge(change, state, this::win);
+    state.judge(change, this::win);
+  }
+
+  @Override
+  public @Nullable ReloadedKey forJob(boolean brief) {
+    return state.forJob(brief);
   }
 
   private void win(Item item) {
@@ -82,6 +87,9 @@ final class LatestFold implements Fold {
   private boolean wasTakenForADelete(Change change) {
     if (row.exists() || change.isDelete() || hasDatabase || row.deletedAt() < change.stamp()) {
       return false;
+    }
+    if (state.mayBeMistaken(row.deletedAt(), change)) {
+      return true;
     }
     boolean plain = change.claim().hasVersion();
     return row.deletedAt()

@@ -8,8 +8,9 @@ import io.sluice.change.Effect;
 import io.sluice.change.Item;
 import io.sluice.config.StampKind;
 import io.sluice.config.TableSpec;
-import io.sluice.version.KeyVersions;
 import io.sluice.version.Referee;
+import io.sluice.version.ReloadState;
+import io.sluice.version.ReloadedKey;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -23,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 /** Mode {@code patch}: each column gets its newest value, as a part of the change that set it. */
 final class PatchFold implements Fold {
   private final TableSpec table;
-  private final Referee referee;
+  private final ReloadState state;
   private final Reach reach;
   private final Predicate<String> ofDatabase;
   private final Map<String, Setting> newest = new LinkedHashMap<>();
@@ -32,7 +33,6 @@ final class PatchFold implements Fold {
   private final Map<String, Change> madeBy = new HashMap<>();
 
   private Found row = Found.NOTHING;
-  private KeyVersions state = KeyVersions.NONE;
   private @Nullable Change erase;
   private boolean lastWasRead;
 
@@ -47,7 +47,7 @@ final class PatchFold implements Fold {
    */
   PatchFold(TableSpec table, Referee referee, Reach reach, Predicate<String> ofDatabase) {
     this.table = table;
-    this.referee = referee;
+    this.state = new ReloadState(table, referee, reach.committed());
     this.reach = reach;
     this.ofDatabase = ofDatabase;
   }
@@ -60,7 +60,12 @@ final class PatchFold implements Fold {
   @Override
   public void add(Change change) {
     lastWasRead |= row.isFrom(change);
-    state = referee.judge(change, state, this::apply);
+    state.judge(change, this::apply);
+  }
+
+  @Override
+  public @Nullable ReloadedKey forJob(boolean brief) {
+    return state.forJob(brief);
   }
 
   private void apply(Item item) {
@@ -144,7 +149,14 @@ final class PatchFold implements Fold {
     parts.entrySet().stream()
         .map(part -> part.getKey().with(part.getKey().effect(), part.getValue().build(), 0))
         .sorted(Comparator.comparingLong(Change::stamp).reversed())
+        .map(this::aboveMistakenDelete)
         .forEach(writes);
+  }
+
+  private Change aboveMistakenDelete(Change part) {
+    return part.input() == 0 && state.mayBeMistaken(row.deletedAt(), part)
+        ? part.stamped(row.deletedAt() + 1)
+        : part;
   }
 
   /** Returns whether a cell will stay that no change makes now, as when its message is dropped. */

@@ -105,11 +105,17 @@ public final class ReloadJob {
             .name("read");
     DataStream<Item> changes = untruncated(items).assignTimestampsAndWatermarks(inOrder());
 
-    at(0, marked(rows, items.getSideOutput(ReadPartitions.READ)))
-        .connect(stamped(changes))
-        .keyBy(keyOfRow(table.spec()), new KeyOfChange(table.spec()), TEXT)
-        .process(new FoldByKey(table, Reach.of(parts)), ItemType.INFO)
-        .name("fold")
+    SingleOutputStreamOperator<Item> folded =
+        at(0, marked(rows, items.getSideOutput(ReadPartitions.READ)))
+            .connect(stamped(changes))
+            .keyBy(keyOfRow(table.spec()), new KeyOfChange(table.spec()), TEXT)
+            .process(new FoldByKey(table, Reach.of(parts)), ItemType.INFO)
+            .name("fold");
+    folded
+        .getSideOutput(FoldByKey.FOR_JOB)
+        .transform("announce", BasicTypeInfo.VOID_TYPE_INFO, new AnnounceKeys(table))
+        .sinkTo(new DiscardingSink<>());
+    folded
         .transform("hbase", BasicTypeInfo.VOID_TYPE_INFO, new WriteAgain(table, assumeNoDeletes))
         .sinkTo(new DiscardingSink<>());
     items

@@ -101,6 +101,10 @@ public record ExistingRow(
             .allMatch(column -> Arrays.equals(column.getValue(), values.get(column.getKey())));
   }
 
+  boolean isFrom(@Nullable SavedChange change) {
+    return change != null && origin.equals(new String(change.origin(), UTF_8));
+  }
+
   /** Returns the time in its version column, as an input would mean it; null if it has none. */
   @Nullable Instant timeVersion(TableSpec table, Input input) {
     VersionSpec version = table.version();

@@ -8,9 +8,11 @@ import io.sluice.change.Effect;
 import io.sluice.change.Hashes;
 import io.sluice.change.Item;
 import io.sluice.change.Op;
+import io.sluice.change.SourceRow;
 import io.sluice.config.Input;
 import io.sluice.config.StampKind;
 import io.sluice.config.TableSpec;
+import io.sluice.version.DatabaseRanking.Ranked;
 import io.sluice.version.ExistingRow.Kind;
 import io.sluice.version.ExistingRow.Version;
 import java.time.Duration;
@@ -43,6 +45,7 @@ public final class ExistingRowRule {
   private final MarkerPolicy markers;
   private final AdoptionRule adoption;
   private final OldDeleteRule oldDeletes;
+  private final DatabaseRanking ranking;
   private final Counters.Tally tally;
   private final boolean latest;
   private final boolean integers;
@@ -59,6 +62,7 @@ public final class ExistingRowRule {
     this.attempt = attempt;
     this.markers = new MarkerPolicy(table, attempt);
     this.adoption = new AdoptionRule(table, prior.cutOver());
+    this.ranking = new DatabaseRanking(table);
     this.tally = counters.of(table.name());
     this.oldDeletes = new OldDeleteRule(table, attempt, adoption, tally);
     this.latest = table.mode() == TableSpec.Mode.LATEST;
@@ -142,7 +146,7 @@ public final class ExistingRowRule {
         tally.add(Count.STALE);
         return state;
       }
-      change = placed(sent, row, top);
+      change = isOrderedByState(sent, before, row, top) ? sent : placed(sent, row, top);
     } else if (adoption.mayCover(sent.stamp())
         && before.floor() > 0
         && OldDeleteRule.reached(before) == 0) {
@@ -222,6 +226,8 @@ public final class ExistingRowRule {
         row.versions().stream()
             .filter(cell -> cell.kind() == Kind.VALUE && cell.timestamp() == row.stamp())
             .map(Version::column)
+            // A change of another input may have the same timestamp.
+            .filter(name -> state.inputs().stream().noneMatch(in -> in.columns().contains(name)))
             .collect(Collectors.toSet());
     Input input = table.inputs().get(change.input());
     if (!latest && !input.isFeedOf(row.origin())) {
@@ -229,6 +235,37 @@ public final class ExistingRowRule {
     }
     long owner = latest ? SharedRule.ALL_INPUTS : Hashes.of(input.name());
     return state.with(state.ofInput(owner).with(columns, 0));
+  }
+
+  /**
+   * Returns whether state knows the row's last write, or the change as a resend. A stamp from the
+   * row would then differ on a replay, or make the resend pass for new.
+   */
+  private boolean isOrderedByState(Change change, KeyVersions before, ExistingRow row, long top) {
+    KeyVersions state = ReloadRule.upTo(change, before);
+    LogEntry last = state.before(change.claim());
+    if (last != null && LogEntry.refusal(change, last) == Verdict.Kind.DUPLICATE) {
+      return true;
+    }
+    // A database row that a later delete has uncovered is stored with its earlier origin.
+    if (unknownUpTo == 0 && state.logs().stream().anyMatch(entry -> row.isFrom(entry.saved()))) {
+      return true;
+    }
+    LogEntry ofLog = state.ofLog(change.claim().log());
+    if (ofLog == null && unknownUpTo == 0 && !state.logs().isEmpty() && row.values().isEmpty()) {
+      // The marker may be that of another partition's delete, from before a crash.
+      return change.claim().commit() != null;
+    }
+    SourceRow source = change.claim().source();
+    Ranked shown = source == null ? null : ranking.top(state, entry -> isRival(entry, source));
+    return (ofLog != null && ofLog.stamp() >= top) || (shown != null && shown.timestamp() >= top);
+  }
+
+  private boolean isRival(LogEntry entry, SourceRow source) {
+    RowEntry row = entry.row();
+    return row != null
+        && ranking.follows(entry)
+        && (latest || SourceRows.scope(row.table()) == SourceRows.scope(source.table()));
   }
 
   /** Returns a change with the stamp that it would have if state had seen the row's last change. */

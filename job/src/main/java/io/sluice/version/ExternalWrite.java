@@ -10,6 +10,7 @@ import java.util.List;
  * @param timestamp the highest of its cells and markers
  * @param lifted whether a marker has forced that above its change's stamp
  * @param repair whether it is a database's row as it was read, or the lack of one
+ * @param reread whether it is a change that a reload has read in a log
  * @param columns those that it sets
  */
 @SuppressWarnings("ArrayRecordComponent")
@@ -20,4 +21,5 @@ public record ExternalWrite(
     boolean deletes,
     boolean lifted,
     boolean repair,
+    boolean reread,
     List<String> columns) {}

@@ -10,6 +10,7 @@ import io.sluice.change.Effect;
 import io.sluice.change.Hashes;
 import io.sluice.change.Item;
 import io.sluice.change.Op;
+import io.sluice.config.StampKind;
 import io.sluice.config.TableSpec;
 import io.sluice.version.DatabaseRanking.Ranked;
 import java.util.Collection;
@@ -45,7 +46,7 @@ public final class ExternalWriteRule {
     KeyVersions state = ExistingRowRule.readingUpTo(before, write.timestamp());
     Set<String> obsolete = new LinkedHashSet<>();
     if (table.mode() == TableSpec.Mode.PATCH) {
-      state = ofPatch(write, state, obsolete);
+      state = ofPatch(write, state, obsolete, out);
     } else {
       state = ofLatest(write, state, obsolete, out);
     }
@@ -74,11 +75,21 @@ public final class ExternalWriteRule {
                 known.names()));
   }
 
+  /** Returns a key's state once it knows what a reload has read. */
+  public KeyVersions learn(ReloadedKey key, KeyVersions before) {
+    KeyVersions state = ReloadRule.learn(key, before);
+    for (Map.Entry<Long, Long> input : key.clearedAt().entrySet()) {
+      long written = input.getValue() - lowering(input.getKey());
+      state = state.with(state.ofInput(input.getKey()).with(List.of(), written));
+    }
+    return state;
+  }
+
   private KeyVersions ofLatest(
       ExternalWrite write, KeyVersions before, Set<String> obsolete, Consumer<Item> out) {
     Ranked winner = latest.winner(before);
     long written = winner == null ? -1 : Math.max(winner.timestamp(), before.floor());
-    boolean outdated = written > write.timestamp();
+    boolean outdated = written > write.timestamp() + (write.reread() ? lowering(write.input()) : 0);
     KeyVersions state = write.lifted() && !outdated ? before.withFloor(write.timestamp()) : before;
     if (!table.layout().shared()) {
       if (outdated && state.markers().omitted() && state.markers().columns() != 0) {
@@ -97,7 +108,15 @@ public final class ExternalWriteRule {
     return state.with(ours.with(write.columns(), 0));
   }
 
-  private KeyVersions ofPatch(ExternalWrite write, KeyVersions state, Set<String> obsolete) {
+  /** Returns how far below its stamp a reload writes a change of an input. */
+  private int lowering(long inputHash) {
+    int input = inputs.indexOf(inputHash);
+    boolean changeLog = input >= 0 && table.inputs().get(input).source().isChangeLog();
+    return changeLog && table.stamps() == StampKind.INTEGER_VERSION ? 1 : 0;
+  }
+
+  private KeyVersions ofPatch(
+      ExternalWrite write, KeyVersions state, Set<String> obsolete, Consumer<Item> out) {
     int input = inputs.indexOf(write.input());
     boolean shared = table.layout().shared();
     if (input < 0 || (input == 0 && !shared)) {
@@ -113,14 +132,21 @@ public final class ExternalWriteRule {
       obsolete.addAll(deletes ? own.columns() : write.columns());
       // The key and the version come from every input.
       obsolete.removeIf(name -> table.identity().stream().anyMatch(name::equalsIgnoreCase));
+      if (!deletes && !obsolete.isEmpty()) {
+        // The input's delete would have had a marker for each of them.
+        clear(write, obsolete, own.clearedAt(), out);
+        obsolete.clear();
+      }
     }
     return state.with(own.with(write.columns(), deletes ? write.timestamp() : 0));
   }
 
   /** Database rows that the write has deleted or replaced must not be written again from state. */
   private KeyVersions withRowsOf(ExternalWrite write, KeyVersions state) {
+    // A log's delete ends only its own database row, as state finds from that log.
     boolean erases =
         write.deletes()
+            && !write.reread()
             && (table.mode() == TableSpec.Mode.LATEST || inputs.indexOf(write.input()) == 0);
     if (!erases && !write.repair()) {
       return state;

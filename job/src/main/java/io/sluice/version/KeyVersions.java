@@ -15,17 +15,19 @@ import org.jspecify.annotations.Nullable;
  * @param floor in {@code latest}, a timestamp that the next write must pass whatever its stamp; or
  *     0
  * @param saved in an adopted table, the winning change while it is below the old writer's delete
+ * @param reloaded the entries that came from a reload, until their log's next change
  */
 public record KeyVersions(
     List<LogEntry> logs,
     List<InputEntry> inputs,
     long floor,
     MarkerState markers,
-    @Nullable SavedChange saved) {
+    @Nullable SavedChange saved,
+    List<ReloadedEntry> reloaded) {
   public static final KeyVersions NONE = new KeyVersions(List.of(), List.of());
 
   public KeyVersions(List<LogEntry> logs, List<InputEntry> inputs) {
-    this(logs, inputs, 0, MarkerState.NONE, null);
+    this(logs, inputs, 0, MarkerState.NONE, null, List.of());
   }
 
   /** Returns a log's newest entry. */
@@ -69,7 +71,7 @@ public record KeyVersions(
   }
 
   KeyVersions withLogs(List<LogEntry> entries) {
-    return new KeyVersions(entries, inputs, floor, markers, saved);
+    return new KeyVersions(entries, inputs, floor, markers, saved, reloaded);
   }
 
   KeyVersions with(InputEntry next) {
@@ -77,21 +79,32 @@ public record KeyVersions(
       return this;
     }
     return new KeyVersions(
-        logs, replace(inputs, entry -> entry.input() == next.input(), next), floor, markers, saved);
+        logs,
+        replace(inputs, entry -> entry.input() == next.input(), next),
+        floor,
+        markers,
+        saved,
+        reloaded);
   }
 
   KeyVersions with(MarkerState next) {
-    return new KeyVersions(logs, inputs, floor, next, saved);
+    return new KeyVersions(logs, inputs, floor, next, saved, reloaded);
   }
 
   KeyVersions withFloor(long timestamp) {
-    return timestamp == floor ? this : new KeyVersions(logs, inputs, timestamp, markers, saved);
+    return timestamp == floor
+        ? this
+        : new KeyVersions(logs, inputs, timestamp, markers, saved, reloaded);
   }
 
   KeyVersions withSaved(@Nullable SavedChange change) {
     return change == null && saved == null
         ? this
-        : new KeyVersions(logs, inputs, floor, markers, change);
+        : new KeyVersions(logs, inputs, floor, markers, change, reloaded);
+  }
+
+  KeyVersions withReloaded(List<ReloadedEntry> entries) {
+    return new KeyVersions(logs, inputs, floor, markers, saved, entries);
   }
 
   private static <T> List<T> replace(List<T> entries, Predicate<T> replaced, T next) {

@@ -43,7 +43,14 @@ final class LatestRule implements VersionRule {
     Ranked before = winner(state);
     Ranked after = requireNonNull(winner(moved));
     if (before == null || after.outranks(before)) {
-      return write(change, next, before, after, moved);
+      // Of two database rows with one stamp, a reload may have written either.
+      boolean tied =
+          last != null
+              && !last.deleted()
+              && before != null
+              && !last.equals(before.entry())
+              && last.stamp() == before.entry().stamp();
+      return write(change, next, tied && change.isDelete() ? null : before, after, moved);
     }
     LogEntry winner = before.entry();
     if (next.stamp() != before.timestamp() || next.deleted() != winner.deleted()) {

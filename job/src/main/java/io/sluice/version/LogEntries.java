@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import org.apache.commons.lang3.ArrayUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -89,28 +90,36 @@ final class LogEntries {
     if (source != null) {
       return next.with(rowEntry(change, source, next.stamp(), state), Ties.NONE);
     }
-    if (last == null || !countsTies) {
-      return next;
+    Ties ties = last == null || !countsTies ? Ties.NONE : last.ties();
+    if (last != null && countsTies && claim.hasVersion()) {
+      ties = ties.after(claim, last.stamp(), next.stamp());
     }
-    Ties ties =
-        claim.hasVersion() ? last.ties().after(claim, last.stamp(), next.stamp()) : last.ties();
     long deleteTime =
-        tombstonesKeepOut && next.deleted() ? Math.max(claim.stamp(), deleteTime(last)) : 0;
+        tombstonesKeepOut && next.deleted() ? Math.max(ownTime(change), deleteTime(last)) : 0;
     return next.with(null, ties.withDeleteTime(deleteTime < next.stamp() ? deleteTime : 0));
+  }
+
+  /** Returns a message's time version or a tombstone's time. A stored row may raise its stamp. */
+  private static long ownTime(Change change) {
+    Claim claim = change.claim();
+    if (claim.isFixed() || claim.commit() != null) {
+      return claim.stamp();
+    }
+    long own = claim.hasVersion() ? TimeUnit.NANOSECONDS.toMillis(claim.version()) : change.time();
+    return Math.min(claim.stamp(), Math.max(1, own));
   }
 
   /** Returns whether a message's version is from before its log's tombstone. */
   private boolean isKeptOut(Claim claim, @Nullable LogEntry last) {
-    return tombstonesKeepOut
-        && claim.hasVersion()
-        && last != null
-        && claim.stamp() < deleteTime(last);
+    return tombstonesKeepOut && claim.hasVersion() && claim.stamp() < deleteTime(last);
   }
 
   /** Returns a delete's own time, however far ties have raised its stamp; 0 for another change. */
-  private static long deleteTime(LogEntry entry) {
-    long own = entry.ties().deleteTime();
-    return !entry.deleted() ? 0 : own > 0 ? own : entry.stamp();
+  private static long deleteTime(@Nullable LogEntry entry) {
+    if (entry == null || !entry.deleted()) {
+      return 0;
+    }
+    return entry.ties().deleteTime() > 0 ? entry.ties().deleteTime() : entry.stamp();
   }
 
   private RowEntry rowEntry(Change change, SourceRow source, long stamp, KeyVersions state) {

@@ -92,6 +92,10 @@ public record LogEntry(
     return new LogEntry(log, stamp, deleted, version, digest, owner, commit, otherRow, otherTies);
   }
 
+  LogEntry withSaved(@Nullable SavedChange other) {
+    return row == null ? this : with(row.with(other), ties);
+  }
+
   LogEntry at(long otherStamp) {
     return new LogEntry(log, otherStamp, deleted, version, digest, owner, commit, row, ties);
   }

@@ -65,6 +65,11 @@ public final class Owners {
         : owner;
   }
 
+  /** Returns whether an entry's row has moved to its key, and is known by its values. */
+  static boolean isKnownByValues(LogEntry entry) {
+    return (entry.owner() & BY_VALUES) != 0;
+  }
+
   /** Returns whether a delete is of a row that no longer holds the key. */
   static boolean isAnothers(Claim delete, LogEntry last) {
     long mine = delete.owner();

@@ -129,7 +129,10 @@ final class PatchRule implements VersionRule {
     if (!stillShows || !change.isDelete()) {
       return merge(change.stamped(next.stamp()), conflict, state);
     }
-    return !rises || !uncovered
+    // At one timestamp the cells may be those of either row.
+    LogEntry gone = before.before(change.claim());
+    boolean tied = gone != null && !gone.deleted() && gone.stamp() == winner.stamp();
+    return !rises || !(uncovered || tied)
         ? new Verdict(Kind.STALE, change, conflict, state)
         : merge(change.stamped(now.timestamp()), conflict, state).withUnknownSurvivor(change);
   }

@@ -39,7 +39,8 @@ public final class Referee {
    * Passes on the stamped change or its dead letter, if any, and returns the key's new state. The
    * changes of one log must come in its order; logs may interleave in any way.
    */
-  public KeyVersions judge(Change change, KeyVersions state, Consumer<Item> out) {
+  public KeyVersions judge(Change change, KeyVersions before, Consumer<Item> out) {
+    KeyVersions state = ReloadRule.upTo(change, before);
     LogEntry last = state.before(change.claim());
     Verdict.Kind refusal =
         change.ifUnordered() != null && state.logs().isEmpty()

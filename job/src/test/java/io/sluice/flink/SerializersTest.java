@@ -23,6 +23,7 @@ import io.sluice.version.InputEntry;
 import io.sluice.version.KeyVersions;
 import io.sluice.version.LogEntry;
 import io.sluice.version.MarkerState;
+import io.sluice.version.ReloadedEntry;
 import io.sluice.version.RowEntry;
 import io.sluice.version.SavedChange;
 import io.sluice.version.Ties;
@@ -75,6 +76,31 @@ class SerializersTest {
   }
 
   @Test
+  void stateKeepsTheEntriesOfAReload() throws IOException {
+    LogEntry entry =
+        new LogEntry(
+            1,
+            2,
+            true,
+            3,
+            4,
+            5,
+            new Commit(6, new byte[] {7}),
+            new RowEntry(8, 9, 10, 11, 12, null),
+            new Ties(13, 14, 15, 16));
+    KeyVersions state =
+        new KeyVersions(
+            List.of(entry),
+            List.of(),
+            0,
+            MarkerState.NONE,
+            null,
+            List.of(new ReloadedEntry(entry, 17)));
+
+    assertThat(copy(new KeyVersionsSerializer(), state)).isEqualTo(state);
+  }
+
+  @Test
   void stateHasTheBytesThatSavepointsHold() throws IOException {
     Cells cells = new Cells.Builder().put(new byte[] {'a'}, new byte[] {'b'}).build();
     SavedChange change =
@@ -95,7 +121,8 @@ class SerializersTest {
             List.of(),
             14,
             new MarkerState(15, 16, 17, 18, true, Map.of("c", 19L), Map.of("d", true)),
-            null);
+            null,
+            List.of());
 
     byte[] saved = bytes(new KeyVersionsSerializer(), state);
 
@@ -121,7 +148,8 @@ class SerializersTest {
     SavedChange change =
         new SavedChange(
             8, Op.INSERT, new Content(Effect.MERGE, Cells.NONE, 9), 10, new byte[] {11});
-    KeyVersions state = new KeyVersions(List.of(), List.of(), 0, MarkerState.NONE, change);
+    KeyVersions state =
+        new KeyVersions(List.of(), List.of(), 0, MarkerState.NONE, change, List.of());
 
     byte[] saved = bytes(new KeyVersionsSerializer(), copy(new KeyVersionsSerializer(), state));
 

@@ -124,7 +124,7 @@ class FoldTest {
 
     /** Returns the writes of a reload that reads all these messages. */
     List<Change> fold(Store store, List<Message> messages) {
-      Supplier<Fold> maker = Fold.of(table, new Reach(0, false));
+      Supplier<Fold> maker = Fold.of(table, new Reach(0, false, Map.of()));
       Map<String, Fold> folds = new TreeMap<>();
       Function<String, Fold> of =
           row ->

@@ -7,15 +7,18 @@ import io.sluice.change.Effect;
 import io.sluice.mend.Errand;
 import io.sluice.mend.Held;
 import io.sluice.mend.SingleTable;
+import io.sluice.version.ReloadedKey;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 
 /** The real reload of one key, for the simulation, which is in another package. */
 public final class ReloadBridge {
   private final SingleTable table;
   private final Found row;
   private boolean left;
+  private ReloadedKey forJob;
 
   /** Scans the row. */
   public ReloadBridge(SingleTable table, byte[] rowKey, Held held) {
@@ -24,14 +27,16 @@ public final class ReloadBridge {
   }
 
   /** Returns the writes for the key's changes in all that the topics hold. */
-  public List<Errand> writes(List<Change> changes, boolean assumeNoDeletes) {
-    Fold fold = Fold.of(table, new Reach(0, false)).get();
+  public List<Errand> writes(
+      List<Change> changes, Map<Long, Long> committed, boolean assumeNoDeletes) {
+    Fold fold = Fold.of(table, new Reach(0, false, committed)).get();
     boolean reread =
         row.topicInput(table.spec()) >= 0
             && changes.stream()
                 .anyMatch(change -> new String(change.origin(), UTF_8).equals(row.origin()));
     fold.found(reread ? row.asReread() : row);
     changes.forEach(fold::add);
+    forJob = fold.forJob(false);
     List<Errand> writes = new ArrayList<>();
     fold.end(
         change -> writes.add(new Again(table, assumeNoDeletes, change, this::count)), this::count);
@@ -41,6 +46,11 @@ public final class ReloadBridge {
             .thenComparing(write -> -write.change().stamp())
             .thenComparing(write -> new String(write.change().origin(), UTF_8)));
     return writes;
+  }
+
+  /** Returns what the job is to learn of the key, as it would read that; or null. */
+  public ReloadedKey forJob() {
+    return forJob == null ? null : ReloadedKey.decode(forJob.encode());
   }
 
   private void count(Figure figure) {

@@ -5,6 +5,8 @@ import io.sluice.mend.Held;
 import io.sluice.mend.Mend;
 import io.sluice.mend.Wanted;
 import io.sluice.simulation.Trace.Event;
+import io.sluice.version.ExternalWrites;
+import io.sluice.version.ReloadedKey;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
@@ -76,7 +78,7 @@ final class CommandWriter {
       done.accept(mend.outcome());
       return;
     }
-    versions.announced.add(mend.write());
+    versions.announced.add(new ExternalWrites(List.of(mend.write()), 0));
     progress.announce(Sent.key(rowKey));
     byte[] witness = witness(rowKey);
     pending =
@@ -91,6 +93,14 @@ final class CommandWriter {
           reader.look(Bytes.toString(rowKey));
           done.accept(mend.outcome());
         };
+  }
+
+  /** Tells the job what a reload has read of a key, unless that is null. */
+  void announce(ReloadedKey key) {
+    if (key != null) {
+      trace.note(() -> "the reload announces key " + Sent.key(key.rowKey()));
+      versions.announced.add(new ExternalWrites(List.of(), 0, List.of(key)));
+    }
   }
 
   /** Makes the write that was started, and returns whether there was one. */

@@ -47,6 +47,11 @@ final class Fact {
   /** Whether it is what the old writer of an adopted table left. */
   boolean adopted;
 
+  /**
+   * Whether state lacks its cells in a patch, as the job did not read it with the present steps.
+   */
+  boolean unsaved;
+
   /** Whether it is a dead letter that the last replay has removed. */
   boolean settled;
 

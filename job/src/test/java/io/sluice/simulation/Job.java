@@ -152,10 +152,14 @@ final class Job {
     return changes;
   }
 
+  Log logOf(Journal log) {
+    return logs.get(log.input).get(log.partition);
+  }
+
   /** Hands a record to the router as its format would decode it. */
   void route(Story story, Journal log, String position, Sent sent, Consumer<Item> out) {
     Router router = routers.get(log.input);
-    Log named = logs.get(log.input).get(log.partition);
+    Log named = logOf(log);
     Origin origin =
         log.feed == Shape.Feed.BACKFILL
             ? Origin.ofBackfill(named.name())

@@ -180,12 +180,24 @@ final class Oracle {
     }
     Fact top = topVersion[key];
     long lead = top == null ? 1 : version(sent.row()) - version(top.sent.row());
-    if (lead < 0 || (lead == 0 && isSame(fact, top))) {
+    if (lead == 0 && isSame(fact, top) && differsBySteps(fact, top)) {
+      fact.followsLog = true;
+      fact.force = Force.OPTIONAL;
+    } else if (lead < 0 || (lead == 0 && isSame(fact, top))) {
       // In patch a late message still fills what nothing newer has set.
       fact.force = lead < 0 && shape.mode() == Mode.PATCH ? Force.BINDING : Force.VOID;
     } else {
       followTombstone(fact);
     }
+  }
+
+  /** Returns whether the job read a message with wrong steps, and its repeat with the right. */
+  private boolean differsBySteps(Fact repeat, Fact first) {
+    int start = story.logs.get(repeat.log).start;
+    return story.outsider == Story.Outsider.RELOAD_CORRECTED
+        && first.offset < start
+        && repeat.offset >= start
+        && first.sent.row()[Sent.A] != null;
   }
 
   /**
@@ -364,6 +376,7 @@ final class Oracle {
     }
     fact.version = row[V] == null ? -1 : version(row);
     fact.races = offset < journal.raceEnd();
+    fact.unsaved = patches && offset >= 0 && offset < journal.start;
     fact.group = patches ? journal.input : 0;
     fact.erases = delete && fact.group == 0;
     for (int column = 0; column < Sent.WIDTH; column++) {

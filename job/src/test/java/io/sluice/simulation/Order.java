@@ -146,7 +146,7 @@ final class Order {
       return one.isBackfilled() && one.time < other.earliest;
     }
     return !other.letter
-        && !(one.erases && other.group > 0 && one.latest > one.time)
+        && !((other.unsaved || (one.erases && other.group > 0)) && one.latest > one.time)
         && isMessage(one)
         && !isMessage(other)
         && one.tiesOnly

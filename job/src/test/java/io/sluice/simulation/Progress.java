@@ -47,9 +47,18 @@ final class Progress {
     visible = everRead.clone();
     readAtCrash = start.clone();
     for (int key = 0; key < story.keys; key++) {
+      // The old writer's delete names no source row, and has no place in a topic.
       unjudged[key] =
           oracle.hasRivals(key)
+              && story.shape.has(Shape.Feed.CAPTURED)
+              && story.logs.stream().anyMatch(log -> log.feed.isChangeTopic())
               && oracle.factsOf(key).stream().anyMatch(fact -> fact.adopted && fact.delete);
+      // State has hashes of what the former steps made, so a part of a resend may pass for new.
+      unjudged[key] |=
+          story.outsider == Story.Outsider.RELOAD_CORRECTED
+              && oracle.hasRivals(key)
+              && oracle.factsOf(key).stream()
+                  .anyMatch(fact -> fact.sent.resendEnd() > 0 && !fact.isBefore(start));
       needsRepair[key] =
           oracle.factsOf(key).stream()
               .anyMatch(fact -> !fact.adopted && fact.offset >= 0 && fact.isBefore(start));
@@ -101,12 +110,6 @@ final class Progress {
 
   void loseState() {
     lostState = true;
-    for (int key = 0; key < story.keys; key++) {
-      // A resend may then pass for new, and leave another of the live rows.
-      unjudged[key] |=
-          oracle.hasRivals(key)
-              && oracle.factsOf(key).stream().anyMatch(fact -> fact.sent.resendEnd() > 0);
-    }
     // In a shared patch, the cells at one timestamp are taken for those of one input.
     for (int key = 0;
         story.shape.shared() && story.shape.mode() == Shape.Mode.PATCH && key < story.keys;
@@ -209,24 +212,23 @@ final class Progress {
     Arrays.setAll(visible, log -> Math.max(visible[log], ends[log]));
     reloading = true;
     for (int key = 0; key < story.keys; key++) {
-      // State does not learn which source rows a reload has seen.
-      unjudged[key] |= oracle.hasRivals(key) && (races || story.outsider != Story.Outsider.RELOAD);
-      unjudged[key] |= story.outsider == Story.Outsider.RELOAD_ADDED && tiesWithDelete(key, ends);
-      unjudged[key] |= story.outsider != Story.Outsider.RELOAD && tiesWithEarlierRecord(key);
+      // Which of several source rows shows depends on how far each log has been read.
+      repairedAt[key] = oracle.hasRivals(key) ? ends : null;
+      unjudged[key] |=
+          races && story.outsider == Story.Outsider.RELOAD_CORRECTED && hadFalseDuplicate(key);
     }
   }
 
-  /** The job and the reload count ties differently where they differ on the first records. */
-  private boolean tiesWithEarlierRecord(int key) {
-    List<Fact> facts = oracle.factsOf(key);
-    boolean corrected = story.outsider == Story.Outsider.RELOAD_CORRECTED;
-    if (!corrected && facts.stream().noneMatch(fact -> fact.delete)) {
-      return false;
-    }
-    for (Fact earlier : facts) {
-      for (Fact later : facts) {
-        boolean near = Math.abs(later.time - earlier.time) <= facts.size();
-        if (earlier.isBefore(start) && !later.isBefore(start) && near) {
+  /**
+   * Returns whether the wrong steps made two of a log's changes alike that the right tell apart.
+   */
+  private boolean hadFalseDuplicate(int key) {
+    List<Fact> facts = oracle.factsOf(key).stream().filter(fact -> fact.isBefore(start)).toList();
+    for (Fact one : facts) {
+      for (Fact other : facts) {
+        if (one.log == other.log
+            && !Arrays.equals(one.sent.row(), other.sent.row())
+            && Arrays.equals(one.sent.misread().row(), other.sent.misread().row())) {
           return true;
         }
       }
@@ -234,37 +236,15 @@ final class Progress {
     return false;
   }
 
-  /** A marker has no origin, so nothing says that a change whose clock ties with it came later. */
-  private boolean tiesWithDelete(int key, int[] ends) {
-    List<Fact> facts = oracle.factsOf(key);
-    boolean integers = story.shape.order() == Shape.Version.INTEGER;
-    for (Fact delete : facts) {
-      if (integers
-          && story.shape.mode() == Shape.Mode.PATCH
-          && delete.sent.kind() == Sent.Kind.TOMBSTONE
-          && !delete.isBefore(ends)) {
-        // It is a dead letter if the row's last change is of another log.
-        return true;
-      }
-      for (Fact later : facts) {
-        boolean follows =
-            delete.delete
-                && delete.isBefore(ends)
-                && later.log == delete.log
-                && !later.isBefore(ends);
-        boolean isInsert =
-            integers
-                && later.sent.kind() == Sent.Kind.INSERT
-                && !story.shape.has(Shape.Feed.MESSAGES);
-        boolean inOtherPartition =
-            later.log != delete.log && later.sourceRow == delete.sourceRow && delete.delete;
-        if ((follows && later.time <= delete.latest && !isInsert)
-            || (isInsert && inOtherPartition)) {
-          return true;
-        }
-      }
-    }
-    return false;
+  /**
+   * A dead letter says that a key's row is missing, as state lacks the cells of a database row.
+   * That excuses the key only if the job has not read all its records with the present steps.
+   */
+  void reportSurvivor(int key) {
+    unjudged[key] |=
+        oracle.hasRivals(key)
+            && oracle.factsOf(key).stream()
+                .anyMatch(fact -> fact.offset >= 0 && !fact.adopted && fact.isBefore(start));
   }
 
   /** A reload has ended. It may have reported the key as one that it could not make right. */

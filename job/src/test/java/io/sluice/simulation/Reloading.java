@@ -7,7 +7,9 @@ import io.sluice.simulation.Trace.Event;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.hadoop.hbase.util.Bytes;
 
@@ -21,6 +23,7 @@ final class Reloading implements Command {
   private final Progress progress;
   private List<ReloadBridge> rows;
   private Deque<Errand> writes;
+  private final Map<Long, Long> committed = new HashMap<>();
   private int[] ends;
   private boolean done;
 
@@ -46,6 +49,12 @@ final class Reloading implements Command {
 
   private void advance() {
     if (rows == null) {
+      for (int log = 0; log < story.logs.size(); log++) {
+        Journal journal = story.logs.get(log);
+        if (journal.feed != Shape.Feed.CAPTURED && journal.feed != Shape.Feed.BACKFILL) {
+          committed.put(context.job().logOf(journal).id(), (long) progress.saved[log]);
+        }
+      }
       rows = IntStream.range(0, story.keys).mapToObj(this::scan).toList();
     } else if (writes == null) {
       read();
@@ -94,7 +103,8 @@ final class Reloading implements Command {
       int own = key;
       List<Change> ofKey =
           changes.stream().filter(change -> Sent.key(change.rowKey()) == own).toList();
-      writes.addAll(rows.get(key).writes(ofKey, false));
+      writes.addAll(rows.get(key).writes(ofKey, committed, false));
+      context.writer().announce(rows.get(key).forJob());
     }
     progress.reloadReads(ends, races);
   }

@@ -173,6 +173,7 @@ final class Run {
         }
       }
     }
+    versions.changeSteps();
     versions.checkpoint();
   }
 
@@ -249,7 +250,17 @@ final class Run {
   }
 
   private void judge(Change change) throws InterruptedException {
-    writeAll(() -> versions.judge(change));
+    writeAll(
+        () -> {
+          List<Item> items = versions.judge(change);
+          for (Item item : items) {
+            if (item instanceof DeadLetter letter
+                && letter.reason().startsWith("another database row has the same key")) {
+              progress.reportSurvivor(Sent.key(change.rowKey()));
+            }
+          }
+          return items;
+        });
   }
 
   private void stepCommand() throws InterruptedException {

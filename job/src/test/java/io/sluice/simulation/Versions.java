@@ -8,10 +8,15 @@ import io.sluice.version.ExistingRow;
 import io.sluice.version.ExistingRowRule;
 import io.sluice.version.ExternalWrite;
 import io.sluice.version.ExternalWriteRule;
+import io.sluice.version.ExternalWrites;
 import io.sluice.version.JobAttempt;
 import io.sluice.version.KeyVersions;
+import io.sluice.version.LogEntry;
 import io.sluice.version.PriorRows;
 import io.sluice.version.Referee;
+import io.sluice.version.ReloadedKey;
+import io.sluice.version.RowEntry;
+import io.sluice.version.SavedChange;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -19,8 +24,8 @@ import org.apache.hadoop.hbase.util.Bytes;
 
 /** Plays the keyed operator around the real version rules: its state, and what that learns. */
 final class Versions {
-  /** The writes that commands have announced, in order. */
-  final List<ExternalWrite> announced = new ArrayList<>();
+  /** What commands have announced, in order. */
+  final List<ExternalWrites> announced = new ArrayList<>();
 
   private final Story story;
   private final Job job;
@@ -81,11 +86,50 @@ final class Versions {
   List<Item> learn() {
     List<Item> out = new ArrayList<>();
     for (; learnt < announced.size(); learnt++) {
-      ExternalWrite write = announced.get(learnt);
-      int key = Sent.key(write.rowKey());
-      state[key] = writes.learn(write, state[key], out::add);
+      for (ReloadedKey read : announced.get(learnt).keys()) {
+        int key = Sent.key(read.rowKey());
+        state[key] = writes.learn(read, state[key]);
+      }
+      for (ExternalWrite write : announced.get(learnt).writes()) {
+        int key = Sent.key(write.rowKey());
+        state[key] = writes.learn(write, state[key], out::add);
+      }
     }
     return out;
+  }
+
+  /** State has a hash of the steps with each saved change, and never writes those of others. */
+  void changeSteps() {
+    Arrays.setAll(
+        state,
+        key -> {
+          KeyVersions old = state[key];
+          List<LogEntry> logs = old.logs().stream().map(Versions::ofOtherSteps).toList();
+          return logs.isEmpty()
+              ? old
+              : new KeyVersions(
+                  logs, old.inputs(), old.floor(), old.markers(), old.saved(), old.reloaded());
+        });
+  }
+
+  private static LogEntry ofOtherSteps(LogEntry entry) {
+    RowEntry row = entry.row();
+    SavedChange saved = entry.saved();
+    if (saved == null) {
+      return entry;
+    }
+    SavedChange other =
+        new SavedChange(~saved.input(), saved.op(), saved.content(), saved.time(), saved.origin());
+    return new LogEntry(
+        entry.log(),
+        entry.stamp(),
+        entry.deleted(),
+        entry.version(),
+        entry.digest(),
+        entry.owner(),
+        entry.commit(),
+        new RowEntry(row.table(), row.key(), row.changes(), row.deleteBase(), row.since(), other),
+        entry.ties());
   }
 
   boolean knows(int key) {

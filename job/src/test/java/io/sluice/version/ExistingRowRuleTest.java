@@ -4,9 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.Pipelines;
+import io.sluice.change.CellVersion;
 import io.sluice.change.Cells;
 import io.sluice.change.Change;
 import io.sluice.change.Claim;
+import io.sluice.change.Commit;
 import io.sluice.change.Content;
 import io.sluice.change.Counters;
 import io.sluice.change.DeadLetter;
@@ -51,7 +53,7 @@ class ExistingRowRuleTest {
       int input, long timestamp, boolean deletes, boolean lifted, String... columns) {
     long name = Hashes.of(table.inputs().get(input).name());
     ExternalWrite write =
-        new ExternalWrite(KEY, name, timestamp, deletes, lifted, false, List.of(columns));
+        new ExternalWrite(KEY, name, timestamp, deletes, lifted, false, false, List.of(columns));
     state =
         new ExternalWriteRule(0, table, Counters.NONE, attempt).learn(write, state, written::add);
   }
@@ -152,6 +154,40 @@ class ExistingRowRuleTest {
   }
 
   @Test
+  void aResendThatStateKnowsIsNotRaisedAboveTheStoredRow() {
+    table("from: [in], key: [id]");
+    judge(PriorRows.NONE, ofTopic(1), ABSENT);
+    learn(0, 60, false, false, "a");
+    judge(
+        PriorRows.NONE,
+        ofTopic(3),
+        new ExistingRow(60, "in/in/0@2", 50, -1, -1, Map.of("a", new byte[] {2}), List.of()));
+    assertThat(stamps()).containsExactly(50L);
+  }
+
+  /** Returns the same change of a change-log topic, at any offset. */
+  private static Change ofTopic(int offset) {
+    Claim claim = new Claim(0, 50, Claim.NO_VERSION, Claim.NO_OWNER, new Commit(50, new byte[0]));
+    byte[] origin = ("in/in/0@" + offset).getBytes(UTF_8);
+    return new Change(
+        0, 0, KEY, Op.UPDATE, change(Op.UPDATE, 50).content(), claim, 50, origin, null);
+  }
+
+  @Test
+  void aTiedColumnOfAnotherInputStaysThatInputsInASharedPatch() {
+    table("from: [db/dbo.t, in], key: [id], mode: patch, layout: {shared: true}");
+    learn(0, 100, false, false, "theirs");
+    ExistingRow.Version cell =
+        new ExistingRow.Version(
+            new CellVersion("cf_data", "theirs", 100), "theirs", ExistingRow.Kind.VALUE);
+    judge(
+        PriorRows.NONE,
+        change(1, Op.DELETE, Effect.CLEAR, 100, "a", null),
+        new ExistingRow(100, "in/in/0@1", 5, -1, -1, Map.of("theirs", KEY), List.of(cell)));
+    assertThat(((Change) written.get(0)).cells().names()).doesNotContain("theirs");
+  }
+
+  @Test
   void changesGoAboveARepairThatAMarkerHasLifted() {
     table("from: [in], key: [id]");
     learn(0, 100, false, true, "a");
@@ -170,6 +206,7 @@ class ExistingRowRuleTest {
     Change clear = (Change) written.get(1);
     assertThat(clear.effect()).isEqualTo(Effect.CLEAR);
     assertThat(clear.cells().names()).containsExactly("replayed");
+    assertThat(clear.stamp()).isEqualTo(200);
   }
 
   @Test

@@ -2,6 +2,7 @@ package io.sluice.source.kafka;
 
 import static java.util.Objects.requireNonNull;
 
+import io.sluice.change.Log;
 import io.sluice.change.Message;
 import io.sluice.change.Refusal;
 import io.sluice.config.KafkaSpec;
@@ -34,16 +35,31 @@ public final class Reread {
    *
    * @param horizon no message of this record time or later comes before that offset; 0 if none does
    * @param skips whether the partition still holds messages before that offset
+   * @param committed the offset of the source's group, or 0 if it has none
    */
   public record Part(
-      KafkaSpec source, String topic, int partition, long from, long horizon, boolean skips)
-      implements Serializable {}
+      KafkaSpec source,
+      String topic,
+      int partition,
+      long from,
+      long horizon,
+      boolean skips,
+      long committed)
+      implements Serializable {
+
+    /** Returns the id of its log. */
+    public long log() {
+      return Log.ofPartition(source.name(), topic, partition).id();
+    }
+  }
 
   /** Returns each partition, from its first message of that time or later, or else of all. */
   public static List<Part> parts(KafkaSpec source, @Nullable Instant since) {
     List<TopicPartition> partitions;
+    Map<TopicPartition, Long> committed;
     try (Topics topics = new Topics(source)) {
       partitions = topics.partitions();
+      committed = topics.committed();
     }
     long now = System.currentTimeMillis();
     long time = since == null ? 0 : Math.max(0, since.toEpochMilli());
@@ -65,7 +81,13 @@ public final class Reread {
             from > start ? time : start == 0 ? 0 : first == null ? now : first.timestamp();
         parts.add(
             new Part(
-                source, partition.topic(), partition.partition(), from, horizon, from > start));
+                source,
+                partition.topic(),
+                partition.partition(),
+                from,
+                horizon,
+                from > start,
+                committed.getOrDefault(partition, 0L)));
       }
       return parts;
     } catch (KafkaException e) {

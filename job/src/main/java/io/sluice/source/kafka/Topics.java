@@ -101,6 +101,12 @@ final class Topics implements AutoCloseable {
         .toList();
   }
 
+  /** Returns the group's offset of each partition that has one. */
+  Map<TopicPartition, Long> committed() {
+    Map<TopicPartition, String> ids = topicIds(shapes());
+    return ask(() -> committed(ids));
+  }
+
   /** Returns each partition's lag behind the group's offset, which is unknown without one. */
   Map<TopicPartition, Lag> lagOfGroup() {
     Map<TopicPartition, String> ids = topicIds(shapes());

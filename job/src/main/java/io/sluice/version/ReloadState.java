@@ -1,0 +1,107 @@
+package io.sluice.version;
+
+import io.sluice.change.Change;
+import io.sluice.change.Item;
+import io.sluice.config.TableSpec;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** One key's state in a reload, and the part of it that the job is to learn. */
+public final class ReloadState {
+  /** How far ties may set apart the timestamps that the job and a reload give one change. */
+  private static final long MOST_APART = 100;
+
+  private final Referee referee;
+  private final boolean patch;
+  private final Map<Long, Long> committed;
+  private KeyVersions state = KeyVersions.NONE;
+
+  /** The state after those changes alone that lie below the committed offsets. */
+  private KeyVersions passed = state;
+
+  private List<Made> made = List.of();
+
+  /** An entry of {@link #passed}, and the change that made it. */
+  private record Made(LogEntry entry, Change by) {}
+
+  /**
+   * The state of a key without changes.
+   *
+   * @param committed by a log's id, the offset below which the job will not read it again
+   */
+  public ReloadState(TableSpec table, Referee referee, Map<Long, Long> committed) {
+    this.referee = referee;
+    this.patch = table.mode() == TableSpec.Mode.PATCH;
+    this.committed = committed;
+  }
+
+  /** Judges the key's next change, as {@link Referee#judge} does. */
+  @SuppressWarnings("ReferenceEquality") // It only saves judging a change twice.
+  public void judge(Change change, Consumer<Item> out) {
+    boolean allPassed = passed == state;
+    state = referee.judge(change, state, out);
+    Long offset = committed.get(change.claim().log());
+    if (offset == null || change.offset() >= offset) {
+      return;
+    }
+    passed = allPassed ? state : referee.judge(change, passed, item -> {});
+    List<Made> next = new ArrayList<>(passed.logs().size());
+    for (LogEntry entry : passed.logs()) {
+      next.add(
+          made.stream()
+              .filter(known -> known.entry().equals(entry))
+              .findAny()
+              .orElseGet(() -> new Made(entry, change)));
+    }
+    made = next;
+  }
+
+  /**
+   * Returns whether a marker that hides the key's outcome may be of a delete that left another
+   * database row, unknown to the job. The marker must be from before the topics were read, so that
+   * a delete of the last row would have been the outcome.
+   */
+  public boolean mayBeMistaken(long marker, Change outcome) {
+    if (outcome.isDelete()
+        || outcome.claim().commit() == null
+        || marker < outcome.stamp()
+        || marker > outcome.stamp() + MOST_APART) {
+      return false;
+    }
+    List<LogEntry> rows = state.logs().stream().filter(entry -> entry.row() != null).toList();
+    return rows.stream().anyMatch(entry -> !DatabaseRanking.isSameRow(entry, rows.get(0)));
+  }
+
+  /**
+   * Returns what the job is to learn of the key, or null if there is nothing.
+   *
+   * @param brief whether to leave out a key whose row shows its stamp and its log
+   */
+  public @Nullable ReloadedKey forJob(boolean brief) {
+    if (made.isEmpty() || (brief && made.stream().noneMatch(this::isHidden))) {
+      return null;
+    }
+    return new ReloadedKey(
+        made.get(0).by().rowKey(),
+        made.stream()
+            .map(each -> new ReloadedEntry(each.entry().withSaved(null), each.by().offset()))
+            .toList(),
+        passed.inputs().stream()
+            .filter(input -> input.clearedAt() > 0)
+            .collect(Collectors.toMap(InputEntry::input, InputEntry::clearedAt)));
+  }
+
+  /** A row has one origin and a marker has none, and neither names a database row. */
+  private boolean isHidden(Made each) {
+    LogEntry entry = each.entry();
+    return entry.deleted()
+        || entry.stamp() > each.by().stamp()
+        || entry.saved() != null
+        || Owners.isKnownByValues(entry)
+        || (state.logs().size() > 1 && (patch || entry.row() != null));
+  }
+}

@@ -1,0 +1,78 @@
+package io.sluice.version;
+
+import io.sluice.change.Commit;
+import java.io.DataInput;
+import java.io.DataOutput;
+import java.io.IOException;
+
+/**
+ * A log's entry as a reload has worked it out. It holds no column values.
+ *
+ * @param offset that of its change in its partition
+ */
+public record ReloadedEntry(LogEntry entry, long offset) {
+
+  /** Writes the bytes that state and the log of external writes hold. */
+  public void write(DataOutput out) throws IOException {
+    Commit commit = entry.commit();
+    RowEntry row = entry.row();
+    Ties ties = entry.ties();
+    writeLongs(out, entry.log(), entry.stamp());
+    out.writeBoolean(entry.deleted());
+    writeLongs(out, entry.version(), entry.digest(), entry.owner());
+    out.writeBoolean(commit != null);
+    if (commit != null) {
+      out.writeLong(commit.time());
+      writeBytes(out, commit.position());
+    }
+    out.writeBoolean(row != null);
+    if (row != null) {
+      writeLongs(out, row.table(), row.key(), row.changes(), row.deleteBase(), row.since());
+    }
+    out.writeBoolean(!ties.equals(Ties.NONE));
+    if (!ties.equals(Ties.NONE)) {
+      writeLongs(out, ties.most(), ties.lastStamp());
+      out.writeShort(ties.run());
+      out.writeLong(ties.deleteTime());
+    }
+    out.writeLong(offset);
+  }
+
+  /** Reads what {@link #write} has written. */
+  public static ReloadedEntry read(DataInput in) throws IOException {
+    LogEntry entry =
+        new LogEntry(
+            in.readLong(),
+            in.readLong(),
+            in.readBoolean(),
+            in.readLong(),
+            in.readLong(),
+            in.readLong(),
+            in.readBoolean() ? new Commit(in.readLong(), readBytes(in)) : null,
+            in.readBoolean()
+                ? new RowEntry(
+                    in.readLong(), in.readLong(), in.readLong(), in.readLong(), in.readLong(), null)
+                : null,
+            in.readBoolean()
+                ? new Ties(in.readLong(), in.readLong(), in.readShort(), in.readLong())
+                : Ties.NONE);
+    return new ReloadedEntry(entry, in.readLong());
+  }
+
+  private static void writeLongs(DataOutput out, long... values) throws IOException {
+    for (long value : values) {
+      out.writeLong(value);
+    }
+  }
+
+  static void writeBytes(DataOutput out, byte[] bytes) throws IOException {
+    out.writeInt(bytes.length);
+    out.write(bytes);
+  }
+
+  static byte[] readBytes(DataInput in) throws IOException {
+    byte[] bytes = new byte[in.readInt()];
+    in.readFully(bytes);
+    return bytes;
+  }
+}
