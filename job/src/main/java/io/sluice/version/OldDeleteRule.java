@@ -142,7 +142,7 @@ final class OldDeleteRule {
         winner == null || !adoption.mayCover(winner.stamp())
             ? null
             : entries.restore(winner, state.saved(), timestamp, loser);
-    if (saved == null) {
+    if (winner == null || saved == null) {
       return null;
     }
     // No source has counted this write.
