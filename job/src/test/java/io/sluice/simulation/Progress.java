@@ -53,16 +53,26 @@ final class Progress {
               && story.shape.has(Shape.Feed.CAPTURED)
               && story.logs.stream().anyMatch(log -> log.feed.isChangeTopic())
               && oracle.factsOf(key).stream().anyMatch(fact -> fact.adopted && fact.delete);
-      // State has hashes of what the former steps made, so a part of a resend may pass for new.
-      unjudged[key] |=
-          story.outsider == Story.Outsider.RELOAD_CORRECTED
-              && oracle.hasRivals(key)
-              && oracle.factsOf(key).stream()
-                  .anyMatch(fact -> fact.sent.resendEnd() > 0 && !fact.isBefore(start));
+      unjudged[key] |= hasResendFromBefore(key);
       needsRepair[key] =
           oracle.factsOf(key).stream()
               .anyMatch(fact -> !fact.adopted && fact.offset >= 0 && fact.isBefore(start));
     }
+  }
+
+  /** The job cannot know a resend of what it has not read with the present steps. */
+  private boolean hasResendFromBefore(int key) {
+    boolean corrected = story.outsider == Story.Outsider.RELOAD_CORRECTED;
+    if (!corrected && !(story.outsider == Story.Outsider.RELOAD_ADDED && oracle.hasRivals(key))) {
+      return false;
+    }
+    List<Fact> facts = oracle.factsOf(key);
+    return facts.stream()
+        .filter(fact -> fact.sent.resendEnd() > 0 && !fact.isBefore(start))
+        .anyMatch(
+            resend ->
+                facts.stream()
+                    .anyMatch(first -> first.isBefore(start) && first.time == resend.time));
   }
 
   /** Returns the log's next offset, and moves past it. */
@@ -214,6 +224,14 @@ final class Progress {
     for (int key = 0; key < story.keys; key++) {
       // Which of several source rows shows depends on how far each log has been read.
       repairedAt[key] = oracle.hasRivals(key) ? ends : null;
+      // A snapshot's row that is read again may be raised above the row that a crash has left.
+      unjudged[key] |= oracle.hasRivals(key) && races && story.shape.has(Shape.Feed.CAPTURED);
+      // A reload writes an integer version one below its stamp, where another row may tie with it.
+      unjudged[key] |=
+          oracle.hasRivals(key)
+              && story.outsider != Story.Outsider.RELOAD
+              && story.shape.mode() == Shape.Mode.PATCH
+              && story.shape.order() == Shape.Version.INTEGER;
       unjudged[key] |=
           races && story.outsider == Story.Outsider.RELOAD_CORRECTED && hadFalseDuplicate(key);
     }
