@@ -146,7 +146,13 @@ public final class ExistingRowRule {
         tally.add(Count.STALE);
         return state;
       }
-      change = isOrderedByState(sent, before, row, top) ? sent : placed(sent, row, top);
+      // A marker below an announced write is the job's own, from before a crash.
+      boolean ownDelete =
+          unknownUpTo == 0
+              && row.values().isEmpty()
+              && top < before.ofInput(STORED_ROW).clearedAt();
+      change =
+          ownDelete || isOrderedByState(sent, before, row, top) ? sent : placed(sent, row, top);
     } else if (adoption.mayCover(sent.stamp())
         && before.floor() > 0
         && OldDeleteRule.reached(before) == 0) {
@@ -219,7 +225,10 @@ public final class ExistingRowRule {
 
   /** In a shared row, the cells at the timestamp of Sluice's metadata are Sluice's. */
   private KeyVersions withStoredColumns(Change change, ExistingRow row, KeyVersions state) {
-    if (!table.layout().shared() || row.stamp() < 0) {
+    LogEntry winner = state.winner();
+    // A newer write that is under way has not removed them, though it would then seem to have.
+    boolean isReplaced = latest && winner != null && winner.stamp() > row.stamp();
+    if (!table.layout().shared() || row.stamp() < 0 || isReplaced) {
       return state;
     }
     Set<String> columns =

@@ -81,7 +81,7 @@ final class MarkerPolicy {
           : verdict;
     }
     boolean reordered = mayHaveComeInAnotherOrder(change, verdict);
-    if (!writes && !(reordered && state.markers().omitted())) {
+    if (!writes && verdict.rewrites().isEmpty() && !(reordered && state.markers().omitted())) {
       return verdict;
     }
     Writes marked = new Writes(state, reordered);

@@ -112,7 +112,7 @@ final class PatchRule implements VersionRule {
     }
     boolean stillShows = !winner.deleted() && !DatabaseRanking.isSameRow(winner, next);
     Change saved = rises ? entries.restore(winner, now.timestamp(), change) : null;
-    if (change.isDelete() && stillShows && leftNoRow(next, state)) {
+    if (change.isDelete() && !winner.deleted() && leftNoRow(next, state)) {
       // It would have counted, had it come before the rows that took the key later.
       Verdict delete = merge(change.stamped(next.stamp()), conflict, state);
       if (saved == null) {

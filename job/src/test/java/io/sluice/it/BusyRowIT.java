@@ -7,8 +7,10 @@ import static org.awaitility.Awaitility.await;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntFunction;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.TableName;
+import org.apache.hadoop.hbase.client.Admin;
 import org.apache.hadoop.hbase.client.ResultScanner;
 import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.client.Table;
@@ -22,10 +24,8 @@ class BusyRowIT {
   private final List<String> tables = List.of(name + "_latest", name + "_patch", name + "_shared");
   private final Topic topic = Topic.create("busy", 1);
 
-  @Test
-  void aRowThatIsWrittenAgainAndAgainGainsNoMarkersAndStillLosesAColumn() {
-    String yaml =
-        """
+  private String pipeline() {
+    return """
         name: %1$s
         hbase: {zookeeper: '${HBASE_ZOOKEEPER}'}
         sources:
@@ -35,11 +35,15 @@ class BusyRowIT {
           %1$s_patch: {from: [in], key: [id], mode: patch, regions: 1}
           %1$s_shared: {from: [in], key: [id], layout: {shared: true}, regions: 1}
         """
-            .formatted(name, topic);
-    try (RunningJob job = RunningJob.start(yaml)) {
-      writeOneByOne(0, 30);
+        .formatted(name, topic);
+  }
+
+  @Test
+  void aRowThatIsWrittenAgainAndAgainGainsNoMarkersAndStillLosesAColumn() {
+    try (RunningJob job = RunningJob.start(pipeline())) {
+      writeOneByOne(0, 30, n -> "'555'");
       List<Long> early = tables.stream().map(BusyRowIT::markers).toList();
-      writeOneByOne(30, 90);
+      writeOneByOne(30, 90, n -> "'555'");
       // A new day, should one begin meanwhile, adds one.
       for (int i = 0; i < tables.size(); i++) {
         assertThat(markers(tables.get(i))).as(tables.get(i)).isBetween(1L, early.get(i) + 1);
@@ -53,10 +57,38 @@ class BusyRowIT {
     }
   }
 
-  private void writeOneByOne(int from, int to) {
+  @Test
+  void theMarkersOfAColumnThatComesAndGoesDoNotOutliveAFlush() {
+    try (RunningJob job = RunningJob.start(pipeline())) {
+      writeOneByOne(0, 30, n -> n % 2 == 0 ? "null" : "'555'");
+      List<Long> early = tables.stream().map(BusyRowIT::markersAfterFlush).toList();
+
+      writeOneByOne(30, 91, n -> n % 2 == 0 ? "null" : "'555'");
+      job.catchUp();
+
+      // The last write's marker stays, and a new day adds one.
+      for (int i = 0; i < tables.size(); i++) {
+        String table = tables.get(i);
+        assertThat(markersAfterFlush(table)).as(table).isLessThanOrEqualTo(early.get(i) + 2);
+        assertThat(HBaseRows.row(table, "1")).isEqualTo(Map.of("id", "1", "n", "90"));
+      }
+    }
+  }
+
+  private static long markersAfterFlush(String table) {
+    return unchecked(
+        () -> {
+          try (Admin admin = Services.hbase().getAdmin()) {
+            admin.flush(TableName.valueOf(table));
+          }
+          return markers(table);
+        });
+  }
+
+  private void writeOneByOne(int from, int to, IntFunction<String> phone) {
     for (int n = from; n < to; n++) {
       String value = "" + n;
-      topic.send("{'id':1,'n':" + n + ",'phone':'555','note':null}");
+      topic.send("{'id':1,'n':" + n + ",'phone':" + phone.apply(n) + ",'note':null}");
       await()
           .atMost(RunningJob.PATIENCE)
           .pollInterval(Duration.ofMillis(5))

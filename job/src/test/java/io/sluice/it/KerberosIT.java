@@ -9,6 +9,7 @@ import static org.awaitility.Awaitility.await;
 import io.sluice.Call;
 import io.sluice.Pipelines;
 import io.sluice.hbase.Cluster;
+import io.sluice.hbase.Lease;
 import io.sluice.sandbox.HBaseServer;
 import io.sluice.sandbox.Kdc;
 import java.io.IOException;
@@ -42,7 +43,9 @@ class KerberosIT {
   private static final String USER = "sluice";
   private static final String READER = "reader";
   private static final Duration TICKET = Duration.ofSeconds(4);
-  private static final Duration IDLE = Duration.ofSeconds(1);
+
+  /** Well below the time between two renewals of the lease, which would keep a socket open. */
+  private static final Duration IDLE = Lease.RENEWAL.dividedBy(4);
 
   /** The client hangs up when it is idle, and soon hands a failure on. */
   private static final String HASTY =
@@ -150,10 +153,10 @@ class KerberosIT {
     kdc.limitTickets(TICKET);
     String yaml = file(HASTY + ", hbase.client.operation.timeout: 10000", login(USER, keytab));
     try (RunningJob job = RunningJob.start(yaml).catchUp()) {
-      sendFor(TICKET.plus(IDLE));
+      sendFor(TICKET.plus(Lease.RENEWAL));
       // An open socket needs no ticket, so a lull has the client hang up.
-      Thread.sleep(IDLE.multipliedBy(2).toMillis());
-      sendFor(IDLE);
+      Thread.sleep(Lease.RENEWAL.multipliedBy(2).toMillis());
+      sendFor(Lease.RENEWAL);
       job.catchUp();
       assertThat(rows("t")).isEqualTo(sent);
 
@@ -260,7 +263,7 @@ class KerberosIT {
     try (RunningJob job =
         RunningJob.start(file(HASTY + ", hbase.client.operation.timeout: 5000", "")).catchUp()) {
       letInWithoutLogin(false);
-      Thread.sleep(IDLE.multipliedBy(2).toMillis());
+      Thread.sleep(Lease.RENEWAL.multipliedBy(2).toMillis());
       send();
       assertThat(job.awaitFailure()).contains("HBase requires Kerberos");
 
@@ -331,7 +334,7 @@ class KerberosIT {
   }
 
   private static void outlastTicketAndSocket() throws InterruptedException {
-    Thread.sleep(TICKET.plus(IDLE).toMillis());
+    Thread.sleep(TICKET.plus(Lease.RENEWAL).toMillis());
   }
 
   private void grant(String user, Permission.Action... actions) {

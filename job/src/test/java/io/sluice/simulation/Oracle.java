@@ -274,6 +274,11 @@ final class Oracle {
     if (shape.mode() == Mode.HISTORY && repeats(fact, last[key])) {
       fact.force = Force.OPTIONAL;
     }
+    Fact previous = lastOfRow.get(rowOf(fact));
+    if (previous != null && previous.delete && !delete && Sent.UNAVAILABLE.equals(row[Sent.B])) {
+      // A resend that lacks a value has no row to take it from, and is a dead letter.
+      fact.force = Force.OPTIONAL;
+    }
     last[key] = fact;
     lastOfRow.put(rowOf(fact), fact);
     if (shape.mode() == Mode.PATCH && Sent.UNAVAILABLE.equals(row[Sent.B]) && !delete) {

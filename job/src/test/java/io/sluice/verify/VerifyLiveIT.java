@@ -24,7 +24,7 @@ class VerifyLiveIT {
   private static final int ROWS = 300;
 
   @Test
-  void afterAStartWithoutStateRepairMendsDeletesAndChangesThatKeptTheirVersion()
+  void afterAStartWithoutStateDeletesAndChangesThatKeptTheirVersionNeedNoRepair()
       throws SQLException {
     try (SqlServer db = SqlServer.connect()) {
       String table = db.capturedTable("lost", "id int PRIMARY KEY, status varchar(9), v int");
@@ -42,8 +42,7 @@ class VerifyLiveIT {
       db.run("UPDATE %s SET status = NULL WHERE id IN (1, 2)", table);
       db.run("DELETE FROM %s WHERE id = 3", table);
       try (RunningJob job = RunningJob.start(file).catchUp()) {
-        assertThat(Verification.of(file, table, "--repair").summary())
-            .isEqualTo("equal 7, extra 1, different 2, mended 3, exit 0");
+        assertThat(Verification.of(file, table).summary()).isEqualTo("equal 9, exit 0");
         assertThat(HBaseRows.all(table)).isEqualTo(db.rows(table, "id"));
 
         db.run("UPDATE %s SET status = 'SENT', v = 2", table);

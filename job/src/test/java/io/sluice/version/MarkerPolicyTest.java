@@ -167,6 +167,27 @@ class MarkerPolicyTest {
   }
 
   @Test
+  void aRowThatALoserHasWrittenAgainBringsNoRemovedColumnBack() {
+    table = Pipelines.withTable("from: [in], key: [id], mode: patch").table("t");
+    referee = restart(false);
+    busy(50, "a", "-phone");
+    byte[] key = {1};
+    Cells cells = new Cells.Builder().put("phone".getBytes(UTF_8), key).build();
+    Claim claim = new Claim(1, 40, Claim.NO_VERSION, Claim.NO_OWNER, null);
+    Change row =
+        new Change(0, 0, key, op, new Content(Effect.MERGE, cells, 1), claim, 40, key, null);
+    JobAttempt attempt = new JobAttempt(now, false, () -> now, JobAttempt.MARKED_WRITES);
+
+    Verdict verdict =
+        new MarkerPolicy(table, attempt)
+            .apply(
+                row, state, new Verdict(Verdict.Kind.STALE, row, false, state, List.of(row), null));
+
+    assertThat(verdict.rewrites()).isEmpty();
+    assertThat(verdict.change().cells().onlyValues().count()).isZero();
+  }
+
+  @Test
   void aNullOfAPatchIsMarkedOnceAndStillKeepsALateValueOut() {
     table = Pipelines.withTable("from: [in], key: [id], mode: patch").table("t");
     referee = restart(false);

@@ -84,6 +84,17 @@ class MovedRowsTest {
   }
 
   @Test
+  void soDoesOneOfTheSameRowInAnotherPartition() {
+    Previews table = table("from: ['in/shop.orders_*', other], key: [id], mode: patch");
+    table.on("other", 0).send("{'id':1,'score':7}");
+    table.on("in", 1).send(change("INSERT", "orders_0", 9, "'id':'1','s':'new'"));
+    table.send(change("DELETE", "orders_1", 10, "'id':'1'"));
+    table.on("in", 0).send(change("DELETE", "orders_0", 2, "'id':'1','s':'first'"));
+
+    assertThat(table.rows().get("1")).containsEntry("s", "new").doesNotContainKey("score");
+  }
+
+  @Test
   void aHistoryKeepsADeleteThoughAnotherTablesRowHasJustTakenTheKey() {
     Previews table = table("from: ['in/shop.orders_*'], key: [code], mode: history");
     table.send(

@@ -1,0 +1,69 @@
+package io.sluice.version;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sluice.Pipelines;
+import io.sluice.change.Cells;
+import io.sluice.change.Change;
+import io.sluice.change.Claim;
+import io.sluice.change.Content;
+import io.sluice.change.Counters;
+import io.sluice.change.Effect;
+import io.sluice.change.Op;
+import io.sluice.config.TableSpec;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+
+/** After a start without state the job reads rows, which may lack the writes that are under way. */
+class WritesUnderWayTest {
+  private static final long TIME = 1_700_000_000_000L;
+
+  private final TableSpec table =
+      Pipelines.withTable("from: [in], key: [id], mode: patch, version: {column: v, type: time}")
+          .table("t");
+  private final JobAttempt attempt = JobAttempt.startingNow(true);
+  private final List<Long> stamps = new ArrayList<>();
+  private KeyVersions state = KeyVersions.NONE;
+
+  private void send(int offset, long version, ExistingRow row) {
+    byte[] key = {1};
+    Cells cells = new Cells.Builder().put("a".getBytes(UTF_8), new byte[] {(byte) offset}).build();
+    long nanos = TimeUnit.MILLISECONDS.toNanos(version);
+    Change change =
+        new Change(
+            0,
+            0,
+            key,
+            Op.UPSERT,
+            new Content(Effect.MERGE, cells, offset),
+            new Claim(0, version, nanos, Claim.NO_OWNER, null),
+            TIME,
+            ("in/in/0@" + offset).getBytes(UTF_8),
+            null);
+    ExistingRowRule rule =
+        new ExistingRowRule(table, Counters.NONE, attempt, new PriorRows(0, TIME));
+    state =
+        rule.judge(
+            change,
+            state,
+            rule.needsRow(change, state) ? row : null,
+            new Referee(table, Counters.NONE, attempt)::judge,
+            item -> stamps.add(((Change) item).stamp() - TIME));
+  }
+
+  @Test
+  void aLateMessageIsNotRaisedOverANewerOneThatTheRowDoesNotShowYet() {
+    Map<String, byte[]> values = Map.of("v", Long.toString(TIME).getBytes(UTF_8));
+    ExistingRow row = new ExistingRow(TIME, "in/in/0@1", TIME, -1, -1, values, List.of());
+
+    send(2, TIME, row);
+    send(3, TIME + 1, row);
+    send(4, TIME, row);
+
+    assertThat(stamps).containsExactly(1L, 2L, 0L);
+  }
+}
