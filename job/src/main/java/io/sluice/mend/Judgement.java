@@ -127,7 +127,7 @@ final class Judgement {
     // An equal row is still raised to a log's newer stamp, or an older change could replace it.
     boolean raises = basis != Basis.CURRENT && stamp > Math.max(author.stamp(), deletedAt());
     raises |= patch && basis == Basis.LATE && !removes && !due.isEmpty();
-    raises |= patch && basis == Basis.AGAIN && lacksMarker(due, stamp);
+    raises |= patch && basis == Basis.AGAIN && (lacksMarker(due, stamp) || hasLowCell(due, stamp));
     boolean leftover = erases() && author.exists() && author.stamp() <= stamp;
     if (differing.isEmpty() && !raises && !leftover) {
       return Mend.none(left.isEmpty() ? Outcome.SAME : Outcome.NEWER, left);
@@ -140,6 +140,13 @@ final class Judgement {
     return stamp > held.familyMarker(layout.family())
         && due.keySet().stream()
             .anyMatch(column -> due.get(column) == null && held.columnMarker(column) < stamp);
+  }
+
+  /** A job that began after a key's first records gave lower stamps, which a delete may cover. */
+  private boolean hasLowCell(Map<Column, byte @Nullable []> due, long stamp) {
+    long own = Math.min(stamp, change.stamp());
+    return due.entrySet().stream()
+        .anyMatch(cell -> cell.getValue() != null && held.stamp(cell.getKey()) < own);
   }
 
   /** Returns the stamp to write at, unless a marker is in the way. */

@@ -153,6 +153,7 @@ public final class ExistingRowRule {
               && top < before.ofInput(STORED_ROW).clearedAt();
       change =
           ownDelete || isOrderedByState(sent, before, row, top) ? sent : placed(sent, row, top);
+      change = RaisedDeletes.asRecorded(change, row, before);
     } else if (adoption.mayCover(sent.stamp())
         && before.floor() > 0
         && OldDeleteRule.reached(before) == 0) {
@@ -168,7 +169,14 @@ public final class ExistingRowRule {
         tally.add(Count.STALE);
         state = markers.markingUntil(state, top);
       } else {
-        state = overOldWriter(write, row, before, state, out);
+        boolean raised =
+            unknown
+                && sent.isDelete()
+                && write.isDelete()
+                && write.stamp() > sent.stamp()
+                && sent.stamp() != Claim.FOLLOWS_LOG;
+        Change recorded = raised ? RaisedDeletes.recorded(write, table.layout().family()) : write;
+        state = overOldWriter(recorded, row, before, state, out);
       }
     }
     return state;

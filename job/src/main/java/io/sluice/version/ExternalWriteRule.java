@@ -88,8 +88,11 @@ public final class ExternalWriteRule {
   private KeyVersions ofLatest(
       ExternalWrite write, KeyVersions before, Set<String> obsolete, Consumer<Item> out) {
     Ranked winner = latest.winner(before);
-    long written = winner == null ? -1 : Math.max(winner.timestamp(), before.floor());
-    boolean outdated = written > write.timestamp() + (write.reread() ? lowering(write.input()) : 0);
+    long written = winner == null ? -1 : Math.max(timestampOf(winner, before), before.floor());
+    long own = write.timestamp() + (write.reread() ? lowering(write.input()) : 0);
+    boolean outdated =
+        written > own
+            || (written == write.timestamp() && winner != null && winner.entry().deleted());
     KeyVersions state = write.lifted() && !outdated ? before.withFloor(write.timestamp()) : before;
     if (!table.layout().shared()) {
       if (outdated && state.markers().omitted() && state.markers().columns() != 0) {
@@ -106,6 +109,12 @@ public final class ExternalWriteRule {
           .forEach(obsolete::add);
     }
     return state.with(ours.with(write.columns(), 0));
+  }
+
+  /** A reload does not raise a database's row over the tied messages that it reads after it. */
+  private static long timestampOf(Ranked winner, KeyVersions state) {
+    boolean reloaded = state.reloaded().stream().anyMatch(it -> it.entry().equals(winner.entry()));
+    return reloaded ? winner.entry().stamp() : winner.timestamp();
   }
 
   /** Returns how far below its stamp a reload writes a change of an input. */

@@ -73,7 +73,10 @@ public final class ReloadState {
       return false;
     }
     List<LogEntry> rows = state.logs().stream().filter(entry -> entry.row() != null).toList();
-    return rows.stream().anyMatch(entry -> !DatabaseRanking.isSameRow(entry, rows.get(0)));
+    return rows.stream()
+        .anyMatch(
+            entry ->
+                !DatabaseRanking.isSameRow(entry, rows.get(0)) || Owners.isKnownByValues(entry));
   }
 
   /**

@@ -106,6 +106,9 @@ final class Progress {
                                           && letter.offset < fact.offset
                                           && letter.latest >= fact.time));
     }
+    if (story.outsider.name().startsWith("RELOAD")) {
+      mayMistakeOwners();
+    }
     System.arraycopy(everRead, 0, readAtCrash, 0, read.length);
     System.arraycopy(saved, 0, read, 0, read.length);
   }
@@ -120,13 +123,19 @@ final class Progress {
 
   void loseState() {
     lostState = true;
-    // In a shared patch, the cells at one timestamp are taken for those of one input.
+    mayMistakeOwners();
+    System.arraycopy(start, 0, saved, 0, read.length);
+  }
+
+  /**
+   * In a shared patch that state does not know, cells of one timestamp are taken for one input's.
+   */
+  private void mayMistakeOwners() {
     for (int key = 0;
         story.shape.shared() && story.shape.mode() == Shape.Mode.PATCH && key < story.keys;
         key++) {
       unjudged[key] |= oracle.hasUnorderedLogs(key);
     }
-    System.arraycopy(start, 0, saved, 0, read.length);
   }
 
   private boolean isSaved(int[] offsets) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.Pipelines;
+import io.sluice.change.CellVersion;
 import io.sluice.change.Cells;
 import io.sluice.change.Change;
 import io.sluice.change.Claim;
@@ -53,6 +54,29 @@ class WritesUnderWayTest {
             rule.needsRow(change, state) ? row : null,
             new Referee(table, Counters.NONE, attempt)::judge,
             item -> stamps.add(((Change) item).stamp() - TIME));
+  }
+
+  @Test
+  void aDeleteThatWasRaisedTakesTheSameTimestampAfterACrash() {
+    byte[] key = {1};
+    Change delete =
+        new Change(
+            0,
+            0,
+            key,
+            Op.DELETE,
+            new Content(Effect.ERASE, Cells.NONE, 0),
+            new Claim(0, TIME, Claim.NO_VERSION, Claim.NO_OWNER, null),
+            TIME,
+            "in/in/0@7".getBytes(UTF_8),
+            null);
+    CellVersion marker =
+        RaisedDeletes.recorded(delete.stamped(TIME + 2), "cf_data").content().foreign().get(0);
+    List<ExistingRow.Version> versions =
+        List.of(new ExistingRow.Version(marker, "", ExistingRow.Kind.VERSION_MARKER));
+    ExistingRow deleted = new ExistingRow(-1, "", -1, TIME + 2, -1, Map.of(), versions);
+
+    assertThat(RaisedDeletes.asRecorded(delete, deleted, state).stamp()).isEqualTo(TIME + 2);
   }
 
   @Test

@@ -60,7 +60,8 @@ public final class H2Types {
       // Room for braces, which a GUID may have on its way in.
       case UNIQUEIDENTIFIER -> sized("VARCHAR", Types.VARCHAR, 38);
       case BINARY, TIMESTAMP -> sized("BINARY", Types.BINARY, length);
-      case VARBINARY, SQL_VARIANT -> sized("VARBINARY", Types.VARBINARY, length);
+      case VARBINARY -> sized("VARBINARY", Types.VARBINARY, length);
+      case SQL_VARIANT -> sized("VARBINARY", Types.VARBINARY, 1);
       case DATE -> new Mapped("DATE", Types.DATE);
       case TIME -> new Mapped("TIME(" + scale + ")", Types.TIME, -1, scale);
       case DATETIME -> timestamp(DATETIME_SCALE);
