@@ -43,7 +43,9 @@ public final class ExternalWriteRule {
 
   /** Passes on the markers that are due, if any, and returns the key's new state. */
   public KeyVersions learn(ExternalWrite write, KeyVersions before, Consumer<Item> out) {
-    KeyVersions state = ExistingRowRule.readingUpTo(before, write.timestamp());
+    // A marker at the very timestamp of a put is the job's own, and must lie below this bound.
+    long bound = write.timestamp() + (write.deletes() ? 0 : 1);
+    KeyVersions state = ExistingRowRule.readingUpTo(before, bound);
     Set<String> obsolete = new LinkedHashSet<>();
     if (table.mode() == TableSpec.Mode.PATCH) {
       state = ofPatch(write, state, obsolete, out);

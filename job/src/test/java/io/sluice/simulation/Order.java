@@ -42,7 +42,7 @@ final class Order {
           fact.sent.kind() != Sent.Kind.TOMBSTONE
               && story.shape.order() != Shape.Version.NONE
               && (fact.latest == fact.time
-                  || (top != null && top.tiesOnly && top.time <= fact.time));
+                  || (top != null && top.tiesOnly && !top.letter && top.time <= fact.time));
       top = fact.latest > latest ? fact : top;
       earliest = fact.force == Force.BINDING ? Math.max(earliest, fact.earliest) : earliest;
       latest = Math.max(latest, fact.latest);

@@ -89,23 +89,6 @@ final class Progress {
 
   void restore() {
     crashed = true;
-    for (int key = 0; story.outsider == Story.Outsider.REPLAY && key < story.keys; key++) {
-      // How far a change is raised above a replayed row depends on the row that the job finds.
-      List<Fact> facts = oracle.factsOf(key);
-      unjudged[key] |=
-          facts.stream()
-              .anyMatch(
-                  fact ->
-                      fact.delete
-                          && fact.latest > fact.time
-                          && facts.stream()
-                              .anyMatch(
-                                  letter ->
-                                      letter.letter
-                                          && letter.log == fact.log
-                                          && letter.offset < fact.offset
-                                          && letter.latest >= fact.time));
-    }
     if (story.outsider.name().startsWith("RELOAD")) {
       mayMistakeOwners();
     }
@@ -170,6 +153,7 @@ final class Progress {
     }
     // Until the replay is through, state lacks columns and source rows that HBase has seen.
     return ((story.shape.shared() || mayOmitMarkers(key)) && hasSeveralLogs(key))
+        || (mayOmitMarkers(key) && oracle.factsOf(key).stream().anyMatch(Progress::isReplayed))
         || oracle.dependsOnOtherLogs(key)
         || (story.oldWriter != null && isBeforeCutOver(key))
         || story.outsider == Story.Outsider.REPAIR
@@ -185,6 +169,10 @@ final class Progress {
       }
     }
     return false;
+  }
+
+  private static boolean isReplayed(Fact fact) {
+    return fact.letter && fact.force != Force.VOID;
   }
 
   private boolean isBeforeCutOver(int key) {
