@@ -7,12 +7,14 @@ import java.math.RoundingMode;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Deque;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.jspecify.annotations.Nullable;
@@ -40,12 +42,22 @@ record Arithmetic(List<Term> parts, boolean isWhole) implements Serializable {
     return parser.parts.isEmpty() ? null : new Arithmetic(parser.parts, !parser.foundOther);
   }
 
-  /** Returns whether a part overflows on these values, given Flink's result. */
-  boolean overflowed(@Nullable Object[] values, @Nullable Object result) {
-    for (Term part : parts) {
-      if (overflows(part.value(values))) {
-        return true;
+  /**
+   * Returns whether a part overflows on these values, given Flink's result.
+   *
+   * @param reachesAny tells whether the row's branches lead to one of the parts at some places
+   */
+  boolean overflowed(
+      @Nullable Object[] values, @Nullable Object result, Predicate<BitSet> reachesAny) {
+    BitSet overflowing = null;
+    for (int i = 0; i < parts.size(); i++) {
+      if (overflows(parts.get(i).value(values))) {
+        overflowing = overflowing == null ? new BitSet() : overflowing;
+        overflowing.set(i);
       }
+    }
+    if (overflowing != null && reachesAny.test(overflowing)) {
+      return true;
     }
     return isWhole && result == null && Arrays.stream(values).allMatch(Objects::nonNull);
   }
@@ -72,6 +84,9 @@ record Arithmetic(List<Term> parts, boolean isWhole) implements Serializable {
   interface Term extends Serializable {
     /** Returns null if the value is NULL or unknown. */
     @Nullable Exact value(@Nullable Object[] values);
+
+    /** Returns the place of one of its columns among the expression's tokens, or -1. */
+    int columnToken();
   }
 
   private record Constant(@Nullable Exact exact) implements Term {
@@ -79,9 +94,14 @@ record Arithmetic(List<Term> parts, boolean isWhole) implements Serializable {
     public @Nullable Exact value(@Nullable Object[] values) {
       return exact;
     }
+
+    @Override
+    public int columnToken() {
+      return -1;
+    }
   }
 
-  private record Column(int argument) implements Term {
+  private record Column(int argument, int columnToken) implements Term {
     @Override
     public @Nullable Exact value(@Nullable Object[] values) {
       Object value = values[argument];
@@ -89,8 +109,10 @@ record Arithmetic(List<Term> parts, boolean isWhole) implements Serializable {
         return new Exact(decimal, 0);
       } else if (value instanceof String text && NUMBER.matcher(text).matches()) {
         return new Exact(new BigDecimal(text), 0);
-      } else if (value instanceof Number number
-          && !(value instanceof Double || value instanceof Float)) {
+      } else if (value instanceof Double || value instanceof Float) {
+        double real = ((Number) value).doubleValue();
+        return new Exact(BigDecimal.valueOf(Double.isFinite(real) ? real : Double.MAX_VALUE), 0);
+      } else if (value instanceof Number number) {
         int bits =
             value instanceof Long
                 ? 64
@@ -128,28 +150,44 @@ record Arithmetic(List<Term> parts, boolean isWhole) implements Serializable {
             case "/" -> one.value.divide(other.value, 0, RoundingMode.DOWN);
             default -> one.value.remainder(other.value);
           },
-          bits);
+          // A remainder has the type of its divisor.
+          operator.equals("%") ? other.bits : bits);
+    }
+
+    @Override
+    public int columnToken() {
+      return Math.max(left.columnToken(), right.columnToken());
     }
   }
 
   /**
-   * A cast to an integer of so many bits, or to a decimal of so many digits before its point.
+   * A cast to an integer of so many bits, or to a decimal of so many digits before and after its
+   * point.
    *
    * @param lenient whether it is a TRY_CAST, for which NULL is a result
    */
-  private record Cast(Term operand, int bits, int digits, boolean lenient) implements Term {
+  private record Cast(Term operand, int bits, int digits, int scale, boolean lenient)
+      implements Term {
     @Override
     public @Nullable Exact value(@Nullable Object[] values) {
       Exact exact = operand.value(values);
       if (exact == null || !exact.fits()) {
         return exact == null ? null : Exact.OVERFLOW;
       }
-      BigDecimal whole = exact.value.setScale(0, RoundingMode.DOWN);
-      Exact cast = new Exact(bits == 0 ? exact.value : whole, bits);
+      Exact cast =
+          new Exact(
+              exact.value.setScale(scale, bits == 0 ? RoundingMode.HALF_UP : RoundingMode.DOWN),
+              bits);
+      BigDecimal whole = cast.value.setScale(0, RoundingMode.DOWN);
       if (bits == 0 ? whole.signum() == 0 || whole.precision() <= digits : cast.fits()) {
         return cast;
       }
       return lenient ? null : Exact.OVERFLOW;
+    }
+
+    @Override
+    public int columnToken() {
+      return operand.columnToken();
     }
   }
 
@@ -212,7 +250,7 @@ record Arithmetic(List<Term> parts, boolean isWhole) implements Serializable {
         return call(node);
       } else if (node.kind() == Node.Kind.COLUMN) {
         int place = arguments.indexOf(node.text().toLowerCase(Locale.ROOT));
-        return place < 0 ? unknown() : new Column(place);
+        return place < 0 ? unknown() : new Column(place, node.token());
       } else if (!node.text().matches("\\d*\\.?\\d+")) {
         // Also a literal with an exponent, which is a DOUBLE.
         return unknown();
@@ -250,15 +288,15 @@ record Arithmetic(List<Term> parts, boolean isWhole) implements Serializable {
       String type = rest.get(1).text();
       if (!Set.of("DECIMAL", "DEC", "NUMERIC").contains(type)) {
         Integer bits = INTEGER_BITS.get(type);
-        return bits == null || rest.size() > 2 ? null : new Cast(operand, bits, 0, lenient);
+        return bits == null || rest.size() > 2 ? null : new Cast(operand, bits, 0, 0, lenient);
       }
       List<Integer> size =
           rest.get(rest.size() - 1).children().stream()
               .flatMap(number -> number.children().stream())
               .map(number -> NumberUtils.toInt(number.text()))
               .toList();
-      int digits = (size.isEmpty() ? 10 : size.get(0)) - (size.size() < 2 ? 0 : size.get(1));
-      return new Cast(operand, 0, digits, lenient);
+      int scale = size.size() < 2 ? 0 : size.get(1);
+      return new Cast(operand, 0, (size.isEmpty() ? 10 : size.get(0)) - scale, scale, lenient);
     }
 
     private Term unknown() {

@@ -11,6 +11,7 @@ import java.lang.invoke.MethodType;
 import java.math.BigDecimal;
 import java.time.LocalDateTime;
 import java.time.OffsetDateTime;
+import java.util.BitSet;
 import java.util.List;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.exception.ExceptionUtils;
@@ -28,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  * @param quotable whether all that it reads is stored as it is, and so may show in a reason
  * @param strict whether a result that it gives with its columns null holds for all their values
  * @param arithmetic checks it for an overflow, if it calculates
+ * @param branches tells which calculations a row reaches, if it may skip some
  */
 @SuppressWarnings("ArrayRecordComponent")
 record Formula(
@@ -36,7 +38,8 @@ record Formula(
     byte[] code,
     boolean quotable,
     boolean strict,
-    @Nullable Arithmetic arithmetic)
+    @Nullable Arithmetic arithmetic,
+    @Nullable BranchProbe branches)
     implements Serializable {
   private static final int LONGEST_CAUSE = 200;
 
@@ -81,33 +84,40 @@ record Formula(
 
   /** Compiles the code, for one thread. */
   Open open(ClassLoader loader) {
-    ExpressionEvaluator evaluator;
-    try {
-      evaluator = InstantiationUtil.deserializeObject(code, loader);
-    } catch (IOException | ClassNotFoundException e) {
-      throw new IllegalStateException("the code of " + label + " cannot be loaded", e);
-    }
     if (!quotable) {
       FunctionLogs.silence();
     }
     return new Open(
         this,
-        evaluator
-            .open(new FunctionContext(null, loader, null))
-            .asSpreader(Object[].class, arguments.size())
-            .asType(MethodType.methodType(Object.class, Object[].class)));
+        compile(code, arguments.size(), loader),
+        branches == null ? null : compile(branches.code(), arguments.size() + 1, loader));
+  }
+
+  private MethodHandle compile(byte[] serialized, int parameters, ClassLoader loader) {
+    ExpressionEvaluator evaluator;
+    try {
+      evaluator = InstantiationUtil.deserializeObject(serialized, loader);
+    } catch (IOException | ClassNotFoundException e) {
+      throw new IllegalStateException("the code of " + label + " cannot be loaded", e);
+    }
+    return evaluator
+        .open(new FunctionContext(null, loader, null))
+        .asSpreader(Object[].class, parameters)
+        .asType(MethodType.methodType(Object.class, Object[].class));
   }
 
   /** A formula that is ready to run. */
   static final class Open {
     private final Formula formula;
     private final MethodHandle handle;
+    private final @Nullable MethodHandle probe;
     private final Argument[] arguments;
     private final @Nullable Object[] values;
 
-    private Open(Formula formula, MethodHandle handle) {
+    private Open(Formula formula, MethodHandle handle, @Nullable MethodHandle probe) {
       this.formula = formula;
       this.handle = handle;
+      this.probe = probe;
       this.arguments = formula.arguments().toArray(Argument[]::new);
       this.values = new Object[arguments.length];
     }
@@ -141,12 +151,17 @@ record Formula(
         throw failure(e);
       }
       Arithmetic arithmetic = formula.arithmetic();
-      if (arithmetic != null && arithmetic.overflowed(values, result)) {
+      if (arithmetic != null && arithmetic.overflowed(values, result, this::reachesAny)) {
         throw new BadRecord(
             formula.label()
                 + " overflows its type on this row; CAST its columns, or its result, to a wider one such as BIGINT or DECIMAL(38, 2)");
       }
       return result;
+    }
+
+    private boolean reachesAny(BitSet parts) {
+      BranchProbe branches = formula.branches();
+      return branches == null || probe == null || branches.reachesAny(probe, values, parts);
     }
 
     private BadRecord failure(Throwable thrown) {

@@ -1,5 +1,7 @@
 package io.sluice.steps;
 
+import static java.util.Objects.requireNonNull;
+
 import io.sluice.change.Refusal;
 import io.sluice.config.ConfigException;
 import io.sluice.config.StepsSpec;
@@ -76,6 +78,13 @@ final class Formulas {
             entry.where(), label + ": " + Diagnosis.of(e, entry.text(), List.of()));
       }
     }
+  }
+
+  /**
+   * Returns the probe of an expression that has been planned in a time zone, if it has branches.
+   */
+  @Nullable BranchProbe probe(Planner.Planned planned, Arithmetic arithmetic, ZoneId zone) {
+    return BranchProbe.of(requireNonNull(planners.get(zone)), planned, arithmetic);
   }
 
   private SqlText repeatable(StepsSpec.Entry entry, String label) {

@@ -227,6 +227,10 @@ final class PlanBuilder implements Formulas.Scope {
     boolean strict =
         arguments.stream().allMatch(argument -> facts.containsKey(argument.slot()))
             || !SEES_NULL.matcher(entry.text()).find();
+    Arithmetic arithmetic =
+        Arithmetic.of(
+            new SqlText(planned.sql()),
+            planned.arguments().stream().map(it -> it.getName().toLowerCase(Locale.ROOT)).toList());
     Formula formula =
         new Formula(
             label,
@@ -234,15 +238,12 @@ final class PlanBuilder implements Formulas.Scope {
             Formula.serialize(planned.code()),
             quotable,
             strict,
-            arithmetic(entry, planned));
+            arithmetic,
+            arithmetic == null
+                ? null
+                : formulas.probe(planned, arithmetic, columns.input().source().timeZone()));
     formulas.tryOut(formula, entry);
     return formula;
-  }
-
-  private static @Nullable Arithmetic arithmetic(Entry entry, Planner.Planned planned) {
-    return Arithmetic.of(
-        new SqlText(entry.text()),
-        planned.arguments().stream().map(it -> it.getName().toLowerCase(Locale.ROOT)).toList());
   }
 
   private boolean isStoredAsSent(String name) {

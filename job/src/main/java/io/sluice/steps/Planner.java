@@ -39,7 +39,8 @@ final class Planner {
    *
    * @param arguments the columns that it reads, as it spells them
    */
-  record Planned(List<DataTypes.Field> arguments, DataType result, ExpressionEvaluator code) {}
+  record Planned(
+      String sql, List<DataTypes.Field> arguments, DataType result, ExpressionEvaluator code) {}
 
   Planner(ZoneId zone, UserFunctions functions) {
     environment =
@@ -78,7 +79,7 @@ final class Planner {
     DataType result = resolved.getOutputDataType().nullable();
     ExpressionEvaluator code = generate(sql, result, arguments);
     text.asEquations().forEach(equations -> refuseTextAgainstNumber(equations, result, arguments));
-    return new Planned(arguments, result, code);
+    return new Planned(sql, arguments, result, code);
   }
 
   /** Returns whether there is no function of that name. Flink lists some in camel case. */
@@ -117,8 +118,7 @@ final class Planner {
         .orElseThrow();
   }
 
-  private ExpressionEvaluator generate(
-      String sql, DataType result, List<DataTypes.Field> arguments) {
+  ExpressionEvaluator generate(String sql, DataType result, List<DataTypes.Field> arguments) {
     return evaluators.createEvaluator(sql, result, arguments.toArray(DataTypes.Field[]::new));
   }
 

@@ -9,9 +9,11 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
@@ -64,9 +66,14 @@ final class SqlText {
    * A part of an expression.
    *
    * @param text a column's name, a function's in upper case, or any other token
+   * @param token a column's place among the tokens; else -1
    */
-  record Node(Kind kind, String text, List<Node> children) {
+  record Node(Kind kind, String text, List<Node> children, int token) {
     private static final Set<String> JOINING = words("|| AS VALUE FROM");
+
+    Node(Kind kind, String text, List<Node> children) {
+      this(kind, text, children, -1);
+    }
 
     enum Kind {
       COLUMN,
@@ -140,7 +147,7 @@ final class SqlText {
         cursor[0]++;
         parts.add(new Node(Node.Kind.CALL, called(at), arguments(cursor)));
       } else if (isColumn(at)) {
-        parts.add(new Node(Node.Kind.COLUMN, token.name(), List.of()));
+        parts.add(new Node(Node.Kind.COLUMN, token.name(), List.of(), at));
       } else {
         String text = token.name().isEmpty() ? token.text() : token.keyword();
         parts.add(new Node(Node.Kind.OTHER, text, List.of()));
@@ -284,6 +291,19 @@ final class SqlText {
       changed |= cast;
     }
     return changed ? Optional.of(String.join(" ", parts)) : Optional.empty();
+  }
+
+  /** Returns whether Flink may skip a part of the expression on some rows. */
+  boolean hasBranches() {
+    return IntStream.range(0, tokens.size())
+        .anyMatch(i -> is(i, "CASE") || is(i, "AND") || is(i, "OR") || called(i).equals("IF"));
+  }
+
+  /** Returns the expression with some tokens rewritten, given their places and their text. */
+  String rewritten(BiFunction<Integer, String, String> rewrite) {
+    return IntStream.range(0, tokens.size())
+        .mapToObj(i -> rewrite.apply(i, tokens.get(i).text()))
+        .collect(Collectors.joining(" "));
   }
 
   private boolean meetsBoolean(int place, int direction) {

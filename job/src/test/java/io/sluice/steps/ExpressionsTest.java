@@ -323,7 +323,12 @@ class ExpressionsTest {
         "CONCAT('x', CAST(a * b AS STRING))",
         "COALESCE(CAST(a AS DECIMAL(4, 1)), 0)",
         "TRY_CAST(id AS INT) * a * b IS NULL",
-        "CAST(a AS BIGINT) + a * b"
+        "CAST(a AS BIGINT) + a * b",
+        "CASE WHEN a < 0 THEN a * b WHEN a > 9 THEN CAST(b AS SMALLINT) END",
+        "a > 0 AND a * b > 0",
+        "IF(a < 0, 0, a * b)",
+        "CAST(a AS BIGINT) % 1000000 * b",
+        "COALESCE(CAST(a - 0.001 AS DECIMAL(7, 2)), 0)"
       })
   void arithmeticThatOverflowsIsADeadLetter(String expression) {
     Previews previews =
@@ -332,6 +337,26 @@ class ExpressionsTest {
 
     assertThat(previews.rows()).containsOnlyKeys("2", "3");
     assertThat(previews.reasons()).singleElement().asString().contains("'r' overflows");
+  }
+
+  @Test
+  void aFilterSkipsTheCastThatItsGuardRulesOut() {
+    Previews previews =
+        table("filter: kind = 'qty' AND CAST(v AS INT) > 0")
+            .send("{'id':1,'kind':'phone','v':'13800000000'}", "{'id':2,'kind':'qty','v':'5'}");
+
+    assertThat(previews.reasons()).isEmpty();
+    assertThat(previews.rows()).containsOnlyKeys("2");
+  }
+
+  @Test
+  void aDoubleThatAnIntegerCannotHoldIsADeadLetter() {
+    Previews previews =
+        table("types: {d: DOUBLE}\ncompute:\n  r: CAST(d AS INT)")
+            .send("{'id':1,'d':1e12}", "{'id':2,'d':7.9}");
+
+    assertThat(previews.reasons()).singleElement().asString().contains("'r' overflows");
+    assertThat(previews.rows().get("2")).containsEntry("r", "7");
   }
 
   @Test
@@ -353,7 +378,14 @@ class ExpressionsTest {
         "-a - 147483648 | -2147483648",
         "CASE WHEN a > 0 THEN 0 END - a + b | 0",
         "COALESCE(TRY_CAST(a AS DECIMAL(2, 0)), 1) | 1",
-        "CAST(a AS DECIMAL(12, 2)) > 1 | true"
+        "CAST(a AS DECIMAL(12, 2)) > 1 | true",
+        "CASE WHEN a < 32768 THEN CAST(a AS SMALLINT) ELSE 0 END | 0",
+        "CASE WHEN a < 0 THEN a * b ELSE a - b END | 0",
+        "a < 0 AND a * b > 0 | false",
+        "a > 0 OR a * b > 0 | true",
+        "IF(a < 0, a * b, 1) | 1",
+        "TYPEOF(CAST(a AS BIGINT) % 7) | INT",
+        "TYPEOF(a % CAST(b AS BIGINT)) | BIGINT"
       })
   void arithmeticThatFitsIsNoDeadLetter(String expression, String result) {
     Previews previews =

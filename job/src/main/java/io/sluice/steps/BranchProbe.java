@@ -1,0 +1,67 @@
+package io.sluice.steps;
+
+import java.io.Serializable;
+import java.lang.invoke.MethodHandle;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.flink.table.api.DataTypes;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells whether a row reaches a calculation, or whether CASE, IF, AND or OR skips it. It is a copy
+ * of the expression that throws on reaching any of the calculations that a last argument marks.
+ *
+ * @param code Flink's evaluator, serialized
+ * @param columnTokens for each calculation, the place of the column at which it throws, or -1
+ */
+@SuppressWarnings("ArrayRecordComponent")
+record BranchProbe(byte[] code, List<Integer> columnTokens) implements Serializable {
+  private static final String MARKS = "sluice marks";
+
+  /** Returns null if every row reaches every calculation. */
+  static @Nullable BranchProbe of(Planner planner, Planner.Planned planned, Arithmetic arithmetic) {
+    SqlText text = new SqlText(planned.sql());
+    if (!text.hasBranches()) {
+      return null;
+    }
+    List<Integer> tokens = arithmetic.parts().stream().map(Arithmetic.Term::columnToken).toList();
+    String sql =
+        text.rewritten(
+            (place, token) ->
+                tokens.contains(place)
+                    ? "(CASE WHEN CAST(SUBSTRING(`%s`, %s, 1) AS BOOLEAN) THEN %s END)"
+                        .formatted(MARKS, tokens.indexOf(place) + 1, token)
+                    : token);
+    List<DataTypes.Field> arguments =
+        Stream.concat(
+                planned.arguments().stream(), Stream.of(DataTypes.FIELD(MARKS, DataTypes.STRING())))
+            .toList();
+    try {
+      return new BranchProbe(
+          Formula.serialize(planner.generate(sql, planned.result(), arguments)), tokens);
+    } catch (RuntimeException | AssertionError cannotBeRewritten) {
+      // As with a field of a ROW. An overflow in any branch is then a dead letter.
+      return null;
+    }
+  }
+
+  /** Runs the compiled code on values on which the expression itself has not thrown. */
+  boolean reachesAny(MethodHandle compiled, @Nullable Object[] values, BitSet calculations) {
+    if (calculations.stream().anyMatch(place -> columnTokens.get(place) < 0)) {
+      return true;
+    }
+    char[] marks = new char[columnTokens.size()];
+    Arrays.fill(marks, 't');
+    calculations.stream().forEach(place -> marks[place] = 'x');
+    @Nullable Object[] marked = Arrays.copyOf(values, values.length + 1);
+    marked[values.length] = new String(marks);
+    try {
+      Object unused = (Object) compiled.invokeExact(marked);
+      return false;
+    } catch (Throwable notABoolean) {
+      return true;
+    }
+  }
+}
