@@ -11,6 +11,8 @@ import org.jspecify.annotations.Nullable;
  * @param key a hash of the primary key, or {@link #ANY_KEY}
  * @param formerKey that hash before an update that changes it; otherwise the same as {@code key}
  * @param mayShareKey whether another database row may have the same business key
+ * @param hadKey whether the row is known to have had this business key before the change, and to
+ *     have passed the filter. It is false where {@code key} is {@link #ANY_KEY}
  * @param letter for a delete, the dead letter to make if it uncovers a row that state cannot write
  * @param parents for a delete, the hashes of the tables of which its table may be a partition
  */
@@ -19,6 +21,7 @@ public record SourceRow(
     long key,
     long formerKey,
     boolean mayShareKey,
+    boolean hadKey,
     @Nullable DeadLetter letter,
     List<Long> parents) {
   /** The primary key is unknown, or is part of the business key. */
@@ -27,6 +30,6 @@ public record SourceRow(
   /** A row of a table that is no partition. */
   public SourceRow(
       long table, long key, long formerKey, boolean mayShareKey, @Nullable DeadLetter letter) {
-    this(table, key, formerKey, mayShareKey, letter, List.of());
+    this(table, key, formerKey, mayShareKey, false, letter, List.of());
   }
 }

@@ -36,6 +36,11 @@ public record TablePick(String glob) implements Serializable {
     return glob.contains(".") && !glob.contains("*") && !glob.contains("?");
   }
 
+  /** Returns whether its last part is a table's name, with no wildcard. */
+  public boolean names(String table) {
+    return glob.substring(glob.lastIndexOf('.') + 1).equalsIgnoreCase(table);
+  }
+
   /** Returns whether it names a database or schema, and that one matches. */
   public boolean namesDatabase(String name) {
     String[] parts = glob.split("\\.", -1);

@@ -123,6 +123,7 @@ final class ItemSerializer extends ImmutableSerializer<Item> {
       out.writeLong(source.key());
       out.writeLong(source.formerKey());
       out.writeBoolean(source.mayShareKey());
+      out.writeBoolean(source.hadKey());
       writeOptionalLetter(source.letter(), out);
       out.writeInt(source.parents().size());
       for (long parent : source.parents()) {
@@ -143,6 +144,7 @@ final class ItemSerializer extends ImmutableSerializer<Item> {
                 in.readLong(),
                 in.readLong(),
                 in.readLong(),
+                in.readBoolean(),
                 in.readBoolean(),
                 readOptionalLetter(in),
                 readLongs(in))

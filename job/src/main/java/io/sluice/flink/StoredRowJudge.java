@@ -149,7 +149,8 @@ final class StoredRowJudge {
     RecentVersions.Entry entry = stateOf(change);
     boolean needsRow = table.rows().needsRow(change, entry.versions());
     if (!needsRow && waiting.isEmpty()) {
-      versions.update(entry, table.rules().judge(change, entry.versions(), out));
+      versions.update(
+          entry, table.rows().judge(change, entry.versions(), null, table.rules(), out));
       return;
     }
     waiting.add(new Waiting(change, needsRow ? access.row(change.table(), change.rowKey()) : null));

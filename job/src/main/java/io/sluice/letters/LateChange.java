@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.sluice.change.Change;
 import io.sluice.change.Claim;
+import io.sluice.change.Effect;
 import io.sluice.change.Op;
 import io.sluice.change.SourceRow;
 import io.sluice.config.Input;
@@ -17,6 +18,7 @@ import io.sluice.mend.MendRule;
 import io.sluice.mend.SingleTable;
 import io.sluice.mend.Trace;
 import io.sluice.mend.Wanted;
+import io.sluice.version.RemainingRows;
 import java.time.Duration;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
@@ -88,6 +90,10 @@ final class LateChange implements Errand {
 
   @Override
   public @Nullable Wanted plan(Held held) {
+    if (RemainingRows.isReason(letter.reason())) {
+      giveUp(letter.reason());
+      return null;
+    }
     Trace row = Trace.of(table.spec(), held);
     if (change.effect().appends()) {
       return appended(row, held);
@@ -98,7 +104,13 @@ final class LateChange implements Errand {
       return null;
     }
     if (row.exists()) {
-      return over(row);
+      Wanted wanted = over(row);
+      if (wanted != null && mayRemoveAnotherTablesRow(wanted.change(), row)) {
+        giveUp(
+            "the row may be that of another database table, as after a move to an archive; `sluice reload` writes what the topics hold now, and then discard this letter");
+        return null;
+      }
+      return wanted;
     }
     // A change that lacks a column's value has no row here to take it from.
     boolean partial =
@@ -231,6 +243,17 @@ final class LateChange implements Errand {
       return late(change.stamped(Math.max(change.stamp(), row.stamp() + 1)));
     }
     return change.stamp() == Claim.FOLLOWS_LOG ? unordered() : late(change);
+  }
+
+  /** A row's origin names its topic, and not its database table. */
+  private boolean mayRemoveAnotherTablesRow(Change delete, Trace row) {
+    SourceRow source = change.claim().source();
+    return delete.effect() == Effect.ERASE
+        && delete.stamp() >= row.stamp()
+        && input().table() == null
+        && source != null
+        && source.mayShareKey()
+        && (source.key() == SourceRow.ANY_KEY || table.spec().readsSeveralDatabaseTables());
   }
 
   private boolean isOfAnotherCapture(Trace row) {

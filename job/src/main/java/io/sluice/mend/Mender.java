@@ -8,6 +8,7 @@ import io.sluice.hbase.Cluster;
 import io.sluice.hbase.ExternalWriteLog;
 import io.sluice.hbase.TableStarts;
 import io.sluice.mend.Mend.Outcome;
+import io.sluice.version.ReloadedKey;
 import java.time.Clock;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -119,5 +120,10 @@ public final class Mender {
     return layout.meta()
         ? Authorship.ORIGIN
         : Column.of(put.getFamilyCellMap().firstEntry().getValue().get(0));
+  }
+
+  /** Tells the job what a reload has read of some keys. */
+  public void announce(List<ReloadedKey> keys) {
+    announcer.announce(keys);
   }
 }

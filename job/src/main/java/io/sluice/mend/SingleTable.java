@@ -9,6 +9,7 @@ import io.sluice.config.StampKind;
 import io.sluice.config.TableSpec;
 import io.sluice.hbase.Cluster;
 import io.sluice.hbase.Tables;
+import io.sluice.steps.HiddenColumns;
 import io.sluice.steps.StepPlans;
 import io.sluice.transform.Router;
 import io.sluice.transform.Routes;
@@ -69,6 +70,15 @@ public record SingleTable(
         .filter(KafkaSpec.class::isInstance)
         .map(KafkaSpec.class::cast)
         .toList();
+  }
+
+  /**
+   * Returns whether a table of the pipeline file may hide a column that one of its inputs sends.
+   */
+  public boolean hidesColumns() {
+    return spec().inputs().stream()
+        .map(input -> HiddenColumns.of(pipeline, input.feed()))
+        .anyMatch(hidden -> !hidden.isEmpty() || !hidden.overwritten().isEmpty());
   }
 
   /** Returns a router of one of its feeds, for one thread. */

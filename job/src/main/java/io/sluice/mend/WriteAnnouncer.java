@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /** Tells the job of writes before they are made. An instance serves one thread. */
-public final class WriteAnnouncer {
+final class WriteAnnouncer {
   /** Past this many, the writes that a read of the row would reveal are no longer listed. */
   private static final int MOST_PLAIN_WRITES = 10_000;
 
@@ -29,13 +29,13 @@ public final class WriteAnnouncer {
   private long unlistedUpTo;
   private long learntAt = System.nanoTime();
 
-  public WriteAnnouncer(TableSpec table, ExternalWriteLog log) {
+  WriteAnnouncer(TableSpec table, ExternalWriteLog log) {
     this.table = table;
     this.log = log;
   }
 
   /** Records what a reload has read of some keys. */
-  public void announce(List<ReloadedKey> keys) {
+  void announce(List<ReloadedKey> keys) {
     if (!keys.isEmpty()) {
       append(new ExternalWrites(List.of(), 0, keys));
     }
@@ -104,7 +104,7 @@ public final class WriteAnnouncer {
   }
 
   /** Waits until a running job has had the time to read the last entry. */
-  public void awaitJob() {
+  void awaitJob() {
     try {
       TimeUnit.NANOSECONDS.sleep(learntAt - System.nanoTime());
     } catch (InterruptedException e) {

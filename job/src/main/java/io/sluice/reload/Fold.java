@@ -31,7 +31,7 @@ interface Fold {
   void end(Consumer<Change> writes, Consumer<Figure> count);
 
   /** Returns what the job is to learn of the key, as {@link ReloadState#forJob} does. */
-  default @Nullable ReloadedKey forJob(boolean brief) {
+  default @Nullable ReloadedKey forJob(boolean brief, boolean hidesColumns) {
     return null;
   }
 

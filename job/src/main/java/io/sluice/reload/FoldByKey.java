@@ -9,19 +9,14 @@ import io.sluice.version.ReloadedKey;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.flink.api.common.functions.OpenContext;
-import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
 import org.apache.flink.streaming.api.functions.co.KeyedCoProcessFunction;
+import org.apache.flink.types.Either;
 import org.apache.flink.util.Collector;
-import org.apache.flink.util.OutputTag;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a {@link Fold} for each key. In a batch job a key's records come together, by timestamp. */
 @SuppressWarnings("NullAway.Init") // Flink calls open first.
-final class FoldByKey extends KeyedCoProcessFunction<String, Found, Item, Item> {
-  /** Each {@link ReloadedKey}, encoded. */
-  static final OutputTag<byte[]> FOR_JOB =
-      new OutputTag<>("for-job", PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO);
-
+final class FoldByKey extends KeyedCoProcessFunction<String, Found, Item, Either<byte[], Item>> {
   private static final long serialVersionUID = 1L;
 
   /** Past this many keys, the job has to read the rows of those that need no more than that. */
@@ -29,6 +24,7 @@ final class FoldByKey extends KeyedCoProcessFunction<String, Found, Item, Item> 
 
   private final SingleTable table;
   private final Reach reach;
+  private final boolean hidesColumns;
   private transient Supplier<Fold> folds;
   private transient Consumer<Figure> count;
   private transient @Nullable Fold current;
@@ -37,6 +33,7 @@ final class FoldByKey extends KeyedCoProcessFunction<String, Found, Item, Item> 
   FoldByKey(SingleTable table, Reach reach) {
     this.table = table;
     this.reach = reach;
+    this.hidesColumns = table.hidesColumns();
   }
 
   @Override
@@ -46,12 +43,12 @@ final class FoldByKey extends KeyedCoProcessFunction<String, Found, Item, Item> 
   }
 
   @Override
-  public void processElement1(Found row, Context context, Collector<Item> out) {
+  public void processElement1(Found row, Context context, Collector<Either<byte[], Item>> out) {
     fold(context).found(row);
   }
 
   @Override
-  public void processElement2(Item change, Context context, Collector<Item> out) {
+  public void processElement2(Item change, Context context, Collector<Either<byte[], Item>> out) {
     fold(context).add((Change) change);
   }
 
@@ -65,13 +62,13 @@ final class FoldByKey extends KeyedCoProcessFunction<String, Found, Item, Item> 
   }
 
   @Override
-  public void onTimer(long time, OnTimerContext context, Collector<Item> out) {
+  public void onTimer(long time, OnTimerContext context, Collector<Either<byte[], Item>> out) {
     Fold fold = requireNonNull(current);
-    ReloadedKey key = fold.forJob(++keys > MOST_PLAIN_KEYS);
+    ReloadedKey key = fold.forJob(++keys > MOST_PLAIN_KEYS, hidesColumns);
     if (key != null) {
-      context.output(FOR_JOB, key.encode());
+      out.collect(Either.Left(key.encode()));
     }
-    fold.end(out::collect, count);
+    fold.end(change -> out.collect(Either.Right(change)), count);
     current = null;
   }
 }

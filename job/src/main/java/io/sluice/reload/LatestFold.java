@@ -37,8 +37,8 @@ final class LatestFold implements Fold {
   }
 
   @Override
-  public @Nullable ReloadedKey forJob(boolean brief) {
-    return state.forJob(brief);
+  public @Nullable ReloadedKey forJob(boolean brief, boolean hidesColumns) {
+    return state.forJob(brief, hidesColumns);
   }
 
   private void win(Item item) {

@@ -64,8 +64,8 @@ final class PatchFold implements Fold {
   }
 
   @Override
-  public @Nullable ReloadedKey forJob(boolean brief) {
-    return state.forJob(brief);
+  public @Nullable ReloadedKey forJob(boolean brief, boolean hidesColumns) {
+    return state.forJob(brief, hidesColumns);
   }
 
   private void apply(Item item) {

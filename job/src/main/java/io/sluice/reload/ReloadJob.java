@@ -35,6 +35,7 @@ import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
+import org.apache.flink.types.Either;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -105,21 +106,18 @@ public final class ReloadJob {
             .name("read");
     DataStream<Item> changes = untruncated(items).assignTimestampsAndWatermarks(inOrder());
 
-    SingleOutputStreamOperator<Item> folded =
+    DataStream<Either<byte[], Item>> folded =
         at(0, marked(rows, items.getSideOutput(ReadPartitions.READ)))
             .connect(stamped(changes))
             .keyBy(keyOfRow(table.spec()), new KeyOfChange(table.spec()), TEXT)
-            .process(new FoldByKey(table, Reach.of(parts)), ItemType.INFO)
+            .process(new FoldByKey(table, Reach.of(parts)), WriteAgain.INPUT)
             .name("fold");
-    folded
-        .getSideOutput(FoldByKey.FOR_JOB)
-        .transform("announce", BasicTypeInfo.VOID_TYPE_INFO, new AnnounceKeys(table))
-        .sinkTo(new DiscardingSink<>());
     folded
         .transform("hbase", BasicTypeInfo.VOID_TYPE_INFO, new WriteAgain(table, assumeNoDeletes))
         .sinkTo(new DiscardingSink<>());
     items
         .filter(DeadLetter.class::isInstance)
+        .map(Either::<byte[], Item>Right, WriteAgain.INPUT)
         .transform(
             "dead letters", BasicTypeInfo.VOID_TYPE_INFO, new WriteAgain(table, assumeNoDeletes))
         .sinkTo(new DiscardingSink<>());

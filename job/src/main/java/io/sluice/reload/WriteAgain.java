@@ -4,25 +4,38 @@ import io.sluice.change.Change;
 import io.sluice.change.DeadLetter;
 import io.sluice.change.Item;
 import io.sluice.config.ErrorSpec;
+import io.sluice.flink.ItemType;
 import io.sluice.letters.LetterTable;
 import io.sluice.mend.Errand;
 import io.sluice.mend.Mender;
 import io.sluice.mend.SingleTable;
+import io.sluice.version.ReloadedKey;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.apache.commons.lang3.ArrayUtils;
+import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.java.typeutils.EitherTypeInfo;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.ChainingStrategy;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.types.Either;
 import org.apache.hadoop.hbase.client.AsyncConnection;
 
 /** Writes what the folds give, and the dead letters, in batches. */
 @SuppressWarnings("NullAway.Init") // Flink calls open first.
 final class WriteAgain extends AbstractStreamOperator<Void>
-    implements OneInputStreamOperator<Item, Void> {
+    implements OneInputStreamOperator<Either<byte[], Item>, Void> {
+  /**
+   * An encoded {@link ReloadedKey}, which the job must learn of before the key's writes; or one of
+   * those.
+   */
+  static final TypeInformation<Either<byte[], Item>> INPUT =
+      new EitherTypeInfo<>(PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO, ItemType.INFO);
+
   private static final long serialVersionUID = 1L;
   private static final int BATCH_ITEMS = 500;
   private static final long BATCH_BYTES = 8 << 20;
@@ -33,6 +46,7 @@ final class WriteAgain extends AbstractStreamOperator<Void>
   private transient Mender mender;
   private transient LetterTable letterTable;
   private transient Consumer<Figure> count;
+  private transient List<ReloadedKey> keys;
   private transient List<Again> changes;
   private transient List<DeadLetter> letters;
   private long bytes;
@@ -49,29 +63,36 @@ final class WriteAgain extends AbstractStreamOperator<Void>
     mender = new Mender(connection, table.pipeline().hbase(), table.spec(), table.declared());
     letterTable = new LetterTable(connection, table.pipeline());
     count = Figure.counter(getRuntimeContext());
+    keys = new ArrayList<>();
     changes = new ArrayList<>();
     letters = new ArrayList<>();
   }
 
   @Override
-  public void processElement(StreamRecord<Item> record) throws InterruptedException {
-    if (record.getValue() instanceof Change change) {
+  public void processElement(StreamRecord<Either<byte[], Item>> record)
+      throws InterruptedException {
+    Either<byte[], Item> next = record.getValue();
+    if (next.isLeft()) {
+      keys.add(ReloadedKey.decode(next.left()));
+    } else if (next.right() instanceof Change change) {
       changes.add(new Again(table, assumeNoDeletes, change, count));
       bytes += change.cells().bytes().length;
-    } else if (record.getValue() instanceof DeadLetter letter) {
+    } else if (next.right() instanceof DeadLetter letter) {
       count.accept(Figure.DEAD_LETTERS);
       if (table.pipeline().onError().action() == ErrorSpec.Action.DEAD_LETTER) {
         letters.add(letter);
         bytes += ArrayUtils.getLength(letter.message().value());
       }
     }
-    if (changes.size() + letters.size() >= BATCH_ITEMS || bytes >= BATCH_BYTES) {
+    if (Math.max(keys.size(), changes.size() + letters.size()) >= BATCH_ITEMS
+        || bytes >= BATCH_BYTES) {
       flush();
     }
   }
 
   private void flush() throws InterruptedException {
     long start = System.nanoTime();
+    mender.announce(keys);
     Errand.runAll(mender, changes);
     letterTable.add(letters);
     int maxRate = table.pipeline().hbase().write().maxRate();
@@ -80,6 +101,7 @@ final class WriteAgain extends AbstractStreamOperator<Void>
       long due = TimeUnit.SECONDS.toNanos(changes.size() * subtasks) / maxRate;
       TimeUnit.NANOSECONDS.sleep(due - (System.nanoTime() - start));
     }
+    keys.clear();
     changes.clear();
     letters.clear();
     bytes = 0;

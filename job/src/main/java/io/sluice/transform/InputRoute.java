@@ -36,6 +36,7 @@ import java.time.Clock;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the events of one input into its table's changes. */
@@ -49,6 +50,7 @@ final class InputRoute {
   private final Contents contents;
   private final @Nullable Publications publications;
   private final boolean hasBackfill;
+  private final boolean hasConditions;
   private final Stamps stamps;
   private final Owners owners;
   private final SourceRows sourceRows;
@@ -77,6 +79,9 @@ final class InputRoute {
     this.publications =
         table.publish() == null ? null : new Publications(table, input, steps, packer);
     this.hasBackfill = table.inputs().stream().anyMatch(other -> other.backfill() != null);
+    this.hasConditions =
+        Stream.of(input.steps(), table.steps())
+            .anyMatch(level -> level.filter() != null || level.deleteWhen() != null);
     InputFault.Observer faults = counters.faultsOf(table.name());
     KeyProbe probe = new KeyProbe(steps, key);
     this.sourceTables = new SourceTables(table, input, steps, probe, faults);
@@ -226,7 +231,7 @@ final class InputRoute {
               "the change log does not carry every column, and the backfill has not written the row yet; replay it once that is done, or have the database log whole rows (PostgreSQL: REPLICA IDENTITY FULL)",
               event);
     }
-    return change(event, op, shaped.row(), rowKey, claim, ifFirst);
+    return change(event, op, shaped.row(), rowKey, claim, moves, ifFirst);
   }
 
   /** Whether the table mirrors a database's, so that a row which leaves the filter must go. */
@@ -247,6 +252,16 @@ final class InputRoute {
     } catch (BadRecord unknown) {
       return true;
     }
+  }
+
+  /** Returns whether the event's former image is known to have made a row. */
+  private boolean hasPassed(Event event) {
+    Row former = event.op() == Op.DELETE ? event.row() : event.before();
+    if (former == null || !hasConditions) {
+      return former != null;
+    }
+    Steps.Shaped shaped = shapedIfAny(event, former);
+    return shaped != null && Boolean.TRUE.equals(shaped.passes()) && !shaped.deletes();
   }
 
   private @Nullable Change delete(Event event, Row sent, boolean moves) throws BadRecord {
@@ -274,10 +289,16 @@ final class InputRoute {
       String reason =
           "the delete has no version, so a backfilled row would outrank it; have the database log whole rows (PostgreSQL: REPLICA IDENTITY FULL)";
       return change(
-          event, Op.DELETE, row, rowKey, claim.at(Claim.FOLLOWS_LOG), letter(reason, event));
+          event, Op.DELETE, row, rowKey, claim.at(Claim.FOLLOWS_LOG), false, letter(reason, event));
     }
     return change(
-        event, Op.DELETE, row, rowKey, claim, ifUnknown == null ? null : letter(ifUnknown, event));
+        event,
+        Op.DELETE,
+        row,
+        rowKey,
+        claim,
+        false,
+        ifUnknown == null ? null : letter(ifUnknown, event));
   }
 
   private Change tombstone(Event event, Message message) throws BadRecord {
@@ -286,7 +307,7 @@ final class InputRoute {
     byte[] rowKey = key.rowKey(row);
     Claim claim = stamps.ofTombstone(message);
     if (claim.stamp() != Claim.FOLLOWS_LOG) {
-      return change(event, Op.DELETE, row, rowKey, claim, null);
+      return change(event, Op.DELETE, row, rowKey, claim, false, null);
     }
     String reason =
         "a tombstone has no version, and its partition has none for this key that it could follow;"
@@ -294,7 +315,7 @@ final class InputRoute {
     if (table.mode() == TableSpec.Mode.HISTORY) {
       throw new BadRecord(reason);
     }
-    return change(event, Op.DELETE, row, rowKey, claim, letter(reason, event));
+    return change(event, Op.DELETE, row, rowKey, claim, false, letter(reason, event));
   }
 
   /** A key that is plain text stands for the one key column as it is sent, before any rename. */
@@ -317,7 +338,13 @@ final class InputRoute {
   }
 
   private Change change(
-      Event event, Op op, Row row, byte[] rowKey, Claim claim, @Nullable DeadLetter ifUnordered)
+      Event event,
+      Op op,
+      Row row,
+      byte[] rowKey,
+      Claim claim,
+      boolean enters,
+      @Nullable DeadLetter ifUnordered)
       throws BadRecord {
     byte[] origin = event.origin().toString().getBytes(UTF_8);
     // Sizes are checked here, before the state: a row that HBase refuses must not win.
@@ -325,7 +352,9 @@ final class InputRoute {
     if (publications != null) {
       content = content.with(publications.of(content.effect(), row, key.parts(row)));
     }
-    SourceRow source = sourceRows.of(event, op == Op.DELETE, () -> letter("", event));
+    SourceRow source =
+        sourceRows.of(
+            event, op == Op.DELETE, () -> !enters && hasPassed(event), () -> letter("", event));
     return new Change(
         tableIndex,
         inputIndex,

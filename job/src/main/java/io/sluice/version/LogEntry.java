@@ -96,6 +96,10 @@ public record LogEntry(
     return row == null ? this : with(row.with(other), ties);
   }
 
+  LogEntry withOwner(long other) {
+    return new LogEntry(log, stamp, deleted, version, digest, other, commit, row, ties);
+  }
+
   LogEntry at(long otherStamp) {
     return new LogEntry(log, otherStamp, deleted, version, digest, owner, commit, row, ties);
   }

@@ -40,7 +40,7 @@ public final class Referee {
    * changes of one log must come in its order; logs may interleave in any way.
    */
   public KeyVersions judge(Change change, KeyVersions before, Consumer<Item> out) {
-    KeyVersions state = ReloadRule.upTo(change, before);
+    KeyVersions state = AnonymousRows.identify(change, ReloadRule.upTo(change, before));
     LogEntry last = state.before(change.claim());
     Verdict.Kind refusal =
         change.ifUnordered() != null && state.logs().isEmpty()
@@ -143,8 +143,7 @@ public final class Referee {
           && entry.commit() != null
           && source.parents().contains(row.table())
           && DatabaseRanking.isLive(entry, state)) {
-        return sent.withReason(
-            "the row stays, as a snapshot also read it from a table whose name begins this table's; if that is the partitioned table of this partition, pick only the partitions in from (orders_*, not orders*) and fill a new table");
+        return sent.withReason(RemainingRows.OF_PARENT);
       }
     }
     return null;

@@ -1,9 +1,11 @@
 package io.sluice.version;
 
 import io.sluice.change.Change;
+import io.sluice.change.Claim;
 import io.sluice.change.Commit;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 
 /**
  * Gives a key's state the entries that a reload has made of the records below the job's committed
@@ -16,7 +18,7 @@ final class ReloadRule {
   static KeyVersions learn(ReloadedKey key, KeyVersions before) {
     KeyVersions state = before;
     List<ReloadedEntry> taken = new ArrayList<>(before.reloaded());
-    for (ReloadedEntry next : key.entries()) {
+    for (ReloadedEntry next : AnonymousRows.identify(key.entries(), before)) {
       LogEntry entry = next.entry();
       LogEntry own = state.highest(other -> hasSamePlace(other, entry));
       if (own != null && isCommittedBefore(entry, own)) {
@@ -34,9 +36,13 @@ final class ReloadRule {
     return state.withReloaded(List.copyOf(taken));
   }
 
-  /** The entry keeps its place, and its saved cells if the file still makes the same. */
+  /** The entry keeps its place and owner, and its saved cells if the file still makes the same. */
   private static KeyVersions replaced(KeyVersions state, LogEntry own, LogEntry entry) {
-    LogEntry next = own.digest() == entry.digest() ? entry.withSaved(own.saved()) : entry;
+    LogEntry owned =
+        entry.owner() == Claim.NO_OWNER && Objects.equals(own.commit(), entry.commit())
+            ? entry.withOwner(own.owner())
+            : entry;
+    LogEntry next = own.digest() == entry.digest() ? owned.withSaved(own.saved()) : owned;
     return state.withLogs(state.logs().stream().map(it -> it.equals(own) ? next : it).toList());
   }
 

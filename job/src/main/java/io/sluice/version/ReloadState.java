@@ -83,16 +83,19 @@ public final class ReloadState {
    * Returns what the job is to learn of the key, or null if there is nothing.
    *
    * @param brief whether to leave out a key whose row shows its stamp and its log
+   * @param hidesColumns whether to leave out the hashes that are made of the rows as they were sent
    */
-  public @Nullable ReloadedKey forJob(boolean brief) {
+  public @Nullable ReloadedKey forJob(boolean brief, boolean hidesColumns) {
     if (made.isEmpty() || (brief && made.stream().noneMatch(this::isHidden))) {
       return null;
     }
-    return new ReloadedKey(
-        made.get(0).by().rowKey(),
+    List<ReloadedEntry> entries =
         made.stream()
             .map(each -> new ReloadedEntry(each.entry().withSaved(null), each.by().offset()))
-            .toList(),
+            .toList();
+    return new ReloadedKey(
+        made.get(0).by().rowKey(),
+        hidesColumns ? AnonymousRows.anonymize(entries) : entries,
         passed.inputs().stream()
             .filter(input -> input.clearedAt() > 0)
             .collect(Collectors.toMap(InputEntry::input, InputEntry::clearedAt)));

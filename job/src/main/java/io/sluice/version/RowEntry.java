@@ -22,6 +22,10 @@ public record RowEntry(
     return table == otherTable && SourceRows.mayBeSameKey(key, otherKey);
   }
 
+  RowEntry withKey(long other) {
+    return new RowEntry(table, other, changes, deleteBase, since, saved);
+  }
+
   RowEntry with(@Nullable SavedChange other) {
     return new RowEntry(table, key, changes, deleteBase, since, other);
   }

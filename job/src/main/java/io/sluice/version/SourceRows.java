@@ -15,10 +15,12 @@ import io.sluice.config.Input;
 import io.sluice.config.KafkaSpec;
 import io.sluice.config.StampKind;
 import io.sluice.config.StepsSpec;
+import io.sluice.config.TablePick;
 import io.sluice.config.TableSpec;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -35,6 +37,9 @@ public final class SourceRows {
 
   /** The bits of a primary key's hash that say which columns it has. */
   private static final long COLUMNS = 0xFFFF;
+
+  /** The bits that a placeholder for a primary key's hash may have. */
+  private static final long PLACEHOLDER = 0xFFFF_FFFFL;
 
   /**
    * The copy that an online schema change fills, and then swaps for the table: that of gh-ost,
@@ -65,9 +70,11 @@ public final class SourceRows {
   /**
    * Returns the database row of an event's change, or null if rows are not told apart.
    *
+   * @param hadKey tells {@link SourceRow#hadKey}
    * @param letter makes the event's dead letter, with any reason
    */
-  public @Nullable SourceRow of(Event event, boolean deletes, Supplier<DeadLetter> letter)
+  public @Nullable SourceRow of(
+      Event event, boolean deletes, BooleanSupplier hadKey, Supplier<DeadLetter> letter)
       throws BadRecord {
     if (table.mode() == TableSpec.Mode.HISTORY
         || !event.isFromChangeLog()
@@ -96,6 +103,7 @@ public final class SourceRows {
         deletes ? former : key,
         former,
         mayShareKey,
+        former != SourceRow.ANY_KEY && hadKey.getAsBoolean(),
         deletes && (mayUncover || mayLackVersion) ? letter.get() : null,
         deletes && mayUncover && envelope != null ? parentsOf(envelope) : List.of());
   }
@@ -108,8 +116,16 @@ public final class SourceRows {
     String name = envelope.table();
     return IntStream.range(1, name.length())
         .filter(end -> name.charAt(end) == '_')
-        .mapToObj(end -> hashOf(envelope, name.substring(0, end)))
+        .mapToObj(end -> name.substring(0, end))
+        .filter(parent -> table.inputs().stream().noneMatch(other -> names(other, parent)))
+        .map(parent -> hashOf(envelope, parent))
         .toList();
+  }
+
+  /** A table that the pipeline file names in full is meant as one with rows of its own. */
+  private static boolean names(Input input, String tableName) {
+    TablePick pick = input.pick();
+    return pick != null && pick.names(tableName);
   }
 
   /** Returns the hash of the database table that a captured input, or an envelope, is of. */
@@ -230,5 +246,14 @@ public final class SourceRows {
   /** Keys from before and after a change of the table's primary key cannot be compared. */
   static boolean mayBeSameKey(long one, long other) {
     return one == other || (one & COLUMNS) != (other & COLUMNS);
+  }
+
+  /** Returns what stands for a primary key's hash, and says only which columns the key has. */
+  static long placeholder(long key, long seed) {
+    return ((seed << Short.SIZE) & PLACEHOLDER) | (key & COLUMNS);
+  }
+
+  static boolean isPlaceholder(long key) {
+    return (key & ~PLACEHOLDER) == 0;
   }
 }

@@ -50,10 +50,7 @@ record Verdict(
     if (sent == null) {
       return this;
     }
-    String reason =
-        "another database row has the same key, and the job does not have its values, so the HBase"
-            + " row is missing; make the key unique, or name each database table in from, and then"
-            + " run `sluice reload`";
-    return new Verdict(kind, change, conflict, state, rewrites, sent.withReason(reason));
+    return new Verdict(
+        kind, change, conflict, state, rewrites, sent.withReason(RemainingRows.WITHOUT_VALUES));
   }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.Pipelines;
+import io.sluice.Previews;
 import io.sluice.SingleTables;
 import io.sluice.change.Cells;
 import io.sluice.change.Change;
@@ -11,6 +12,7 @@ import io.sluice.change.Claim;
 import io.sluice.change.Content;
 import io.sluice.change.Effect;
 import io.sluice.change.Op;
+import io.sluice.change.SourceRow;
 import io.sluice.deadletter.StoredLetter;
 import io.sluice.hbase.Layout;
 import io.sluice.letters.LateChange.State;
@@ -18,6 +20,7 @@ import io.sluice.mend.Held;
 import io.sluice.mend.Mend;
 import io.sluice.mend.MendRule;
 import io.sluice.mend.SingleTable;
+import io.sluice.mend.Trace;
 import io.sluice.mend.Wanted;
 import java.time.Clock;
 import java.time.Duration;
@@ -73,10 +76,14 @@ class LateChangeTest {
   }
 
   private State replay(Change change, int storedAt, boolean givesUpKey) {
+    return replay(change, storedAt, givesUpKey, "why");
+  }
+
+  private State replay(Change change, int storedAt, boolean givesUpKey, String reason) {
     MendRule rule = new MendRule(table.spec(), table.declared(), Clock.systemUTC());
     StoredLetter letter =
         new StoredLetter(
-            "id", "why", LogOrder.origin(change), "", List.of("t"), change.time(), at(storedAt));
+            "id", reason, LogOrder.origin(change), "", List.of("t"), change.time(), at(storedAt));
     LateChange late = new LateChange(table, rule, letter, change, givesUpKey);
     Wanted wanted = late.plan(Held.of(raw));
     if (wanted != null) {
@@ -157,5 +164,48 @@ class LateChangeTest {
     job(change(Op.DELETE, STREAM + 1, deletedAt, deletedAt));
 
     assertThat(replay(change(Op.UPDATE, STREAM + 2, 20, version), 21, false)).isEqualTo(expected);
+  }
+
+  private Change deleteOfATable(String origin, int second) {
+    Change delete = change(Op.DELETE, origin, second, second);
+    SourceRow source = new SourceRow(1, SourceRow.ANY_KEY, SourceRow.ANY_KEY, true, null);
+    return new Change(
+        0,
+        0,
+        KEY,
+        Op.DELETE,
+        delete.content(),
+        delete.claim().of(source),
+        delete.time(),
+        delete.origin(),
+        null);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"in/in/0@5, 5, UNDECIDED", "in/in/1@5, 5, UNDECIDED", "in/in/1@5, 15, OUTDATED"})
+  void aTablesDeleteDoesNotRemoveWhatMayBeAnotherTablesRow(
+      String origin, int sent, State expected) {
+    table("from: [in]");
+    job(change(Op.INSERT, origin, sent, sent));
+
+    assertThat(replay(deleteOfATable("in/in/0@9", 10), 20, false)).isEqualTo(expected);
+    assertThat(Trace.of(table.spec(), Held.of(raw)).exists()).isTrue();
+  }
+
+  @Test
+  void aLetterThatReportsARemainingRowIsKept() {
+    Previews shards =
+        new Previews(
+            Pipelines.withTable("from: ['in/public.t*'], key: [id]", ", format: debezium-json"));
+    String message =
+        "{'op':'%s','before':{'id':1},'after':{'id':1},'source':{'connector':'postgresql','db':'d','schema':'public','table':'%s','lsn':%d,'ts_ms':%d}}";
+    shards.send(
+        message.formatted("r", "t", 1, Previews.TIME),
+        message.formatted("d", "t_1", 2, Previews.TIME + 1000));
+    table("from: [in]");
+    job(change(Op.INSERT, "in/in/1@5", 15, 15));
+
+    assertThat(replay(deleteOfATable("in/in/0@9", 10), 20, false, shards.reasons().get(0)))
+        .isEqualTo(State.UNDECIDED);
   }
 }

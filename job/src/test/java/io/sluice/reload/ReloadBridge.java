@@ -28,7 +28,10 @@ public final class ReloadBridge {
 
   /** Returns the writes for the key's changes in all that the topics hold. */
   public List<Errand> writes(
-      List<Change> changes, Map<Long, Long> committed, boolean assumeNoDeletes) {
+      List<Change> changes,
+      Map<Long, Long> committed,
+      boolean assumeNoDeletes,
+      boolean hidesColumns) {
     Fold fold = Fold.of(table, new Reach(0, false, committed)).get();
     boolean reread =
         row.topicInput(table.spec()) >= 0
@@ -36,7 +39,7 @@ public final class ReloadBridge {
                 .anyMatch(change -> new String(change.origin(), UTF_8).equals(row.origin()));
     fold.found(reread ? row.asReread() : row);
     changes.forEach(fold::add);
-    forJob = fold.forJob(false);
+    forJob = fold.forJob(false, hidesColumns);
     List<Errand> writes = new ArrayList<>();
     fold.end(
         change -> writes.add(new Again(table, assumeNoDeletes, change, this::count)), this::count);

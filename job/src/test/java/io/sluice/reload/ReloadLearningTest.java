@@ -35,6 +35,8 @@ import org.junit.jupiter.api.Test;
 class ReloadLearningTest {
   private static final Log LOG = Log.ofPartition("in", "t", 0);
   private static final String SHARDS = "from: ['in/shop.orders_*'], key: [id]";
+  private static final String HIDDEN_PRIMARY_KEY =
+      "from: [in/shop.users], key: [id], exclude: [phone]";
 
   private final List<Change> topic = new ArrayList<>();
   private final List<Cell> row = new ArrayList<>();
@@ -95,7 +97,11 @@ class ReloadLearningTest {
   }
 
   private void learn(long committed) {
-    state = rule().learn(ReloadedKey.decode(fold(committed).forJob(true).encode()), state);
+    state =
+        rule()
+            .learn(
+                ReloadedKey.decode(fold(committed).forJob(true, table.hidesColumns()).encode()),
+                state);
   }
 
   private Mend mend(Change change) {
@@ -142,9 +148,10 @@ class ReloadLearningTest {
     send("INSERT", "orders_0", 0);
     send("INSERT", "orders_1", 1);
 
-    assertThat(fold(0).forJob(false)).isNull();
-    assertThat(fold(1).forJob(false).entries()).hasSize(1);
-    assertThat(new String(fold(2).forJob(false).encode(), UTF_8)).doesNotContain("value of");
+    assertThat(fold(0).forJob(false, table.hidesColumns())).isNull();
+    assertThat(fold(1).forJob(false, table.hidesColumns()).entries()).hasSize(1);
+    assertThat(new String(fold(2).forJob(false, table.hidesColumns()).encode(), UTF_8))
+        .doesNotContain("value of");
   }
 
   @Test
@@ -199,5 +206,36 @@ class ReloadLearningTest {
     assertThat(writes())
         .map(write -> mend(write).outcome())
         .containsExactly(Mend.Outcome.SAME, Mend.Outcome.WRITE);
+  }
+
+  private Change sendPhone(String type, String phone, int second) {
+    return send(
+        "{'type':'%s','database':'shop','table':'users','es':%d,'pkNames':['phone'],'data':[{'id':'1','phone':'%s'}]}"
+            .formatted(type, Previews.TIME + 1000L * second, phone));
+  }
+
+  @Test
+  void whatTheJobIsToldDoesNotDependOnAHiddenPrimaryKey() {
+    table(HIDDEN_PRIMARY_KEY, "canal-json");
+    sendPhone("INSERT", "13800001111", 0);
+    byte[] first = fold(1).forJob(false, table.hidesColumns()).encode();
+    topic.clear();
+    sendPhone("INSERT", "13900002222", 0);
+
+    assertThat(fold(1).forJob(false, table.hidesColumns()).encode()).isEqualTo(first);
+  }
+
+  @Test
+  void theJobStillTellsRowsWithHiddenPrimaryKeysApart() {
+    table(HIDDEN_PRIMARY_KEY, "canal-json");
+    sendPhone("INSERT", "13800001111", 0);
+    learn(1);
+    job(sendPhone("INSERT", "13900002222", 1));
+
+    assertThat(job(sendPhone("DELETE", "13900002222", 2)))
+        .hasAtLeastOneElementOfType(DeadLetter.class);
+    assertThat(job(sendPhone("DELETE", "13800001111", 3)))
+        .singleElement()
+        .matches(item -> ((Change) item).isDelete());
   }
 }

@@ -99,11 +99,12 @@ final class Reloading implements Command {
       }
     }
     writes = new ArrayDeque<>();
+    boolean hidesColumns = context.dice().percent(50);
     for (int key = 0; key < story.keys; key++) {
       int own = key;
       List<Change> ofKey =
           changes.stream().filter(change -> Sent.key(change.rowKey()) == own).toList();
-      writes.addAll(rows.get(key).writes(ofKey, committed, false));
+      writes.addAll(rows.get(key).writes(ofKey, committed, false, hidesColumns));
       context.writer().announce(rows.get(key).forJob());
     }
     progress.reloadReads(ends, races);

@@ -187,6 +187,22 @@ class MovedRowsTest {
   }
 
   @Test
+  void aTableThatIsNamedInFullIsNotTakenForAPartitionedOne() {
+    Previews table =
+        new Previews(
+            Pipelines.withTable(
+                "from: [in/public.orders, in/public.orders_archive], key: [id]",
+                ", format: debezium-json"));
+    table.send(
+        debezium("r", "orders", 0),
+        debezium("r", "orders_archive", 0),
+        debezium("d", "orders_archive", 1));
+
+    assertThat(table.rows().get("1")).containsEntry("s", "orders");
+    assertThat(table.reasons()).isEmpty();
+  }
+
+  @Test
   void aRowThatReturnsFromAnArchiveIsNoDeadLetter() {
     Previews table =
         new Previews(

@@ -1,0 +1,133 @@
+package io.sluice.version;
+
+import io.sluice.change.Change;
+import io.sluice.change.Claim;
+import io.sluice.change.Hashes;
+import io.sluice.change.SourceRow;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.BiPredicate;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps the hashes of a database row's values out of what a reload stores in HBase. A primary key
+ * may be a hidden column, and trying all phone numbers would undo its hash. So each row gets a
+ * placeholder, and the job finds out which of its own rows that stands for.
+ */
+final class AnonymousRows {
+  private AnonymousRows() {}
+
+  /** One database row, by the hashes of its table and of its primary key. */
+  private record RowId(long table, long key) {
+    static @Nullable RowId of(LogEntry entry) {
+      RowEntry row = entry.row();
+      return row == null || row.key() == SourceRow.ANY_KEY
+          ? null
+          : new RowId(row.table(), row.key());
+    }
+  }
+
+  /** Returns one key's entries without owners, and with placeholders for primary keys. */
+  static List<ReloadedEntry> anonymize(List<ReloadedEntry> entries) {
+    Map<RowId, Long> placeholders = new HashMap<>();
+    for (ReloadedEntry next : entries) {
+      RowId row = RowId.of(next.entry());
+      if (row != null) {
+        long seed = Hashes.of(next.entry().log() + "@" + next.offset()) + placeholders.size();
+        placeholders.putIfAbsent(row, SourceRows.placeholder(row.key(), seed));
+      }
+    }
+    return map(entries, entry -> renamed(entry, placeholders).withOwner(Claim.NO_OWNER));
+  }
+
+  /** Returns a reload's entries with the primary keys of those rows that state already follows. */
+  static List<ReloadedEntry> identify(List<ReloadedEntry> entries, KeyVersions state) {
+    List<LogEntry> newestFirst =
+        entries.stream()
+            .map(ReloadedEntry::entry)
+            .sorted(Comparator.comparingLong(LogEntry::stamp).reversed())
+            .toList();
+    Map<RowId, Long> keys = new HashMap<>();
+    match(newestFirst, state, keys, (entry, own) -> isSameChange(entry, own, true));
+    match(newestFirst, state, keys, (entry, own) -> isSameChange(entry, own, false));
+    // A row that has changed since is taken for its log's newest live one.
+    match(newestFirst, state, keys, (entry, own) -> !entry.deleted() && entry.log() == own.log());
+    return map(entries, entry -> renamed(entry, keys));
+  }
+
+  private static boolean isSameChange(LogEntry entry, LogEntry own, boolean withSameContent) {
+    return entry.log() == own.log()
+        && entry.deleted() == own.deleted()
+        && Objects.equals(entry.commit(), own.commit())
+        && (!withSameContent || entry.digest() == own.digest());
+  }
+
+  private static void match(
+      List<LogEntry> entries,
+      KeyVersions state,
+      Map<RowId, Long> keys,
+      BiPredicate<LogEntry, LogEntry> isSameRow) {
+    for (LogEntry entry : entries) {
+      RowId row = RowId.of(entry);
+      for (LogEntry own : state.logs()) {
+        RowId known = RowId.of(own);
+        if (row != null
+            && SourceRows.isPlaceholder(row.key())
+            && known != null
+            && row.table() == known.table()
+            && isSameRow.test(entry, own)
+            && keys.entrySet().stream()
+                .noneMatch(it -> known.equals(new RowId(it.getKey().table(), it.getValue())))) {
+          keys.putIfAbsent(row, known.key());
+        }
+      }
+    }
+  }
+
+  /**
+   * Returns a state in which its log's newest live placeholder has become the row of a change, if
+   * that row already had the key and state does not know it.
+   */
+  static KeyVersions identify(Change change, KeyVersions state) {
+    SourceRow source = change.claim().source();
+    if (source == null || !source.hadKey()) {
+      return state;
+    }
+    RowId former = new RowId(source.table(), source.formerKey());
+    LogEntry newest =
+        state.highest(
+            entry -> {
+              RowId row = RowId.of(entry);
+              return row != null
+                  && row.table() == former.table()
+                  && entry.log() == change.claim().log()
+                  && SourceRows.isPlaceholder(row.key())
+                  && DatabaseRanking.isLive(entry, state);
+            });
+    RowId placeholder = newest == null ? null : RowId.of(newest);
+    if (placeholder == null || state.logs().stream().map(RowId::of).anyMatch(former::equals)) {
+      return state;
+    }
+    Map<RowId, Long> keys = Map.of(placeholder, former.key());
+    return state
+        .withLogs(state.logs().stream().map(entry -> renamed(entry, keys)).toList())
+        .withReloaded(map(state.reloaded(), entry -> renamed(entry, keys)));
+  }
+
+  private static LogEntry renamed(LogEntry entry, Map<RowId, Long> keys) {
+    RowEntry row = entry.row();
+    Long key = row == null ? null : keys.get(new RowId(row.table(), row.key()));
+    return row == null || key == null ? entry : entry.with(row.withKey(key), entry.ties());
+  }
+
+  private static List<ReloadedEntry> map(
+      List<ReloadedEntry> entries, UnaryOperator<LogEntry> change) {
+    return entries.stream()
+        .map(each -> new ReloadedEntry(change.apply(each.entry()), each.offset()))
+        .toList();
+  }
+}

@@ -1,0 +1,25 @@
+package io.sluice.version;
+
+/**
+ * The reasons of the dead letters that say that a delete has left another database row with its
+ * key. The job has applied such a delete, so a replay has nothing to write.
+ */
+public final class RemainingRows {
+  static final String WITHOUT_VALUES =
+      "another database row has the same key, and the job does not have its values, so the HBase"
+          + " row is missing; make the key unique, or name each database table in from, then run"
+          + " `sluice reload` and discard this letter";
+
+  static final String OF_PARENT =
+      "the row stays, as a snapshot also read it from a table whose name begins this table's; if"
+          + " that is the partitioned table of this partition, pick only the partitions in from"
+          + " (orders_*, not orders*) and fill a new table; if it is a table of its own, name it in"
+          + " from without a * and discard this letter";
+
+  private RemainingRows() {}
+
+  /** Returns whether a dead letter has one of these reasons. */
+  public static boolean isReason(String reason) {
+    return reason.equals(WITHOUT_VALUES) || reason.equals(OF_PARENT);
+  }
+}
