@@ -68,6 +68,12 @@ public record InputColumns(TableSpec table, Input input) {
         && passes(table.steps(), renamed(column));
   }
 
+  /** Returns whether {@code exclude} names a source column. */
+  public boolean excludes(String column) {
+    return names(input.steps().exclude(), renamed(input.steps(), column))
+        || names(table.steps().exclude(), renamed(column));
+  }
+
   private static boolean passes(StepsSpec steps, String name) {
     return !names(steps.exclude(), name)
         && (steps.include().isEmpty() || names(steps.include(), name));

@@ -69,7 +69,7 @@ public final class CapturedRows implements CurrentRows {
 
   @Override
   public List<DeclaredColumn> columns() {
-    return table.columns();
+    return table.declaredFor(fidelity.targets());
   }
 
   @Override

@@ -117,12 +117,15 @@ public final class SqlServerCheck {
       return;
     }
     TableShape shape = described.get();
-    declared.put(feed, shape.columns());
+    declared.put(feed, shape.declaredFor(pipeline.tablesOf(feed)));
     for (TableSpec target : pipeline.tablesOf(feed)) {
       passes(Code.SQLSERVER_KEY_COLUMN, feed, () -> Preflight.columns(database, shape, target));
     }
     for (Catalog.Omission omission : catalog.omissions()) {
-      passes(Code.SQLSERVER_TABLE, feed, () -> leftOut(shape, omission));
+      if (InputColumns.of(pipeline.tablesOf(feed), feed).stream()
+          .anyMatch(input -> input.uses(omission.column()))) {
+        passes(Code.SQLSERVER_TABLE, feed, () -> leftOut(shape, omission));
+      }
     }
     if (columns.isPresent()) {
       captured.add(shape);

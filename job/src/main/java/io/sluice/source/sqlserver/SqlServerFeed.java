@@ -126,7 +126,7 @@ public final class SqlServerFeed implements Feed {
 
   @Override
   public List<DeclaredColumn> columns() {
-    return table.columns();
+    return table.declaredFor(kept.targets());
   }
 
   @Override

@@ -2,10 +2,13 @@ package io.sluice.source.sqlserver;
 
 import io.debezium.relational.TableId;
 import io.sluice.change.DeclaredColumn;
+import io.sluice.config.TableSpec;
+import io.sluice.source.InputColumns;
 import java.io.Serializable;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * A captured table, as the database spells it.
@@ -38,6 +41,18 @@ record TableShape(
    */
   TableId alias() {
     return new TableId(plain(database), plain(schema), plain(name));
+  }
+
+  /** Returns the columns that steps may name. {@code exclude} may name one that cannot be read. */
+  List<DeclaredColumn> declaredFor(List<TableSpec> targets) {
+    List<InputColumns> inputs = InputColumns.of(targets, feed);
+    Stream<DeclaredColumn> excluded =
+        leftOut.stream()
+            .sorted()
+            .filter(column -> inputs.stream().anyMatch(input -> input.excludes(column)))
+            .filter(column -> inputs.stream().noneMatch(input -> input.uses(column)))
+            .map(column -> new DeclaredColumn(column, false));
+    return Stream.concat(columns.stream(), excluded).toList();
   }
 
   List<String> columnNames() {
