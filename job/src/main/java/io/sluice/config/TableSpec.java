@@ -86,6 +86,17 @@ public record TableSpec(
                 .anyMatch(pick -> pick != null && pick.glob().contains("*")));
   }
 
+  /**
+   * Returns whether a reload writes an input's changes one below their stamps, which leaves room
+   * for an update that keeps its integer version. In a patch of several inputs they would tie with
+   * the others' changes.
+   */
+  public boolean isReloadedBelowStamp(Input input) {
+    return stamps() == StampKind.INTEGER_VERSION
+        && input.source().isChangeLog()
+        && (mode != Mode.PATCH || inputs.size() == 1);
+  }
+
   /** Returns whether all its inputs read one feed, so that no other's stamps compete. */
   public boolean hasOneFeed() {
     return inputs.stream().map(Input::feed).distinct().count() == 1;

@@ -11,6 +11,7 @@ import io.sluice.config.KafkaSpec;
 import io.sluice.config.StampKind;
 import io.sluice.deadletter.StoredLetter;
 import io.sluice.format.Intake;
+import io.sluice.mend.LogOrder;
 import io.sluice.mend.SingleTable;
 import io.sluice.source.kafka.Reread;
 import io.sluice.transform.Router;

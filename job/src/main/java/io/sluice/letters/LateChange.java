@@ -13,6 +13,7 @@ import io.sluice.config.TableSpec;
 import io.sluice.deadletter.StoredLetter;
 import io.sluice.mend.Errand;
 import io.sluice.mend.Held;
+import io.sluice.mend.LogOrder;
 import io.sluice.mend.Mend;
 import io.sluice.mend.MendRule;
 import io.sluice.mend.SingleTable;

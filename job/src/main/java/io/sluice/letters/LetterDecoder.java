@@ -18,6 +18,7 @@ import io.sluice.config.TableSpec;
 import io.sluice.deadletter.LetterBody;
 import io.sluice.deadletter.StoredLetter;
 import io.sluice.format.Intake;
+import io.sluice.mend.LogOrder;
 import io.sluice.mend.SingleTable;
 import io.sluice.transform.EventPayload;
 import io.sluice.transform.RedactedCopy;

@@ -14,6 +14,7 @@ import io.sluice.finding.Finding;
 import io.sluice.finding.Findings;
 import io.sluice.finding.Retention;
 import io.sluice.hbase.Cluster;
+import io.sluice.mend.LogOrder;
 import io.sluice.source.kafka.RecordFinder;
 import io.sluice.source.sqlserver.CapturedRowFinder;
 import io.sluice.steps.HiddenColumns;

@@ -5,6 +5,7 @@ import io.sluice.change.Message;
 import io.sluice.config.KafkaSpec;
 import io.sluice.deadletter.LetterBody;
 import io.sluice.deadletter.StoredLetter;
+import io.sluice.mend.LogOrder;
 import io.sluice.source.kafka.RecordFinder;
 import io.sluice.transform.RedactedCopy;
 import java.util.Optional;

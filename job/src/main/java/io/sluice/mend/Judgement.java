@@ -154,7 +154,10 @@ final class Judgement {
     long own = author.stamp();
     boolean current = basis == Basis.CURRENT;
     // An update that keeps its integer version may come at the very stamp of that version.
-    boolean belowTie = table.stamps() == StampKind.INTEGER_VERSION && input.source().isChangeLog();
+    boolean belowTie =
+        basis == Basis.AGAIN
+            ? table.isReloadedBelowStamp(input)
+            : table.stamps() == StampKind.INTEGER_VERSION && input.source().isChangeLog();
     long claimed = belowTie && change.stamp() > 1 ? change.stamp() - 1 : change.stamp();
     if (!author.exists()) {
       return claimed;
@@ -361,6 +364,15 @@ final class Judgement {
       // Metadata below the cells would make them look like another writer's.
       long top = Math.max(stamp, patch ? rewrite.lifted() : Held.NEVER);
       meta.forEach((column, value) -> rewrite.set(column, value, top));
+      // The key's columns go with it, or a delete at the stamp could leave the metadata alone.
+      due.forEach(
+          (column, value) -> {
+            if (top > stamp
+                && value != null
+                && table.key().stream().anyMatch(column.name(layout)::equalsIgnoreCase)) {
+              rewrite.set(column, value, top);
+            }
+          });
     }
     return rewrite;
   }

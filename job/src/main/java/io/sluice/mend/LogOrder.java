@@ -1,4 +1,4 @@
-package io.sluice.letters;
+package io.sluice.mend;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -6,7 +6,7 @@ import io.sluice.change.Change;
 import java.util.Comparator;
 
 /** Compares stored origins, which are {@code log@position}. */
-final class LogOrder {
+public final class LogOrder {
   private static final String SNAPSHOT = "snapshot:";
 
   /** An offset has no leading zeros, and an LSN a fixed width. A snapshot precedes its stream. */
@@ -17,24 +17,24 @@ final class LogOrder {
 
   private LogOrder() {}
 
-  static String origin(Change change) {
+  public static String origin(Change change) {
     return new String(change.origin(), UTF_8);
   }
 
-  static String log(String origin) {
+  public static String log(String origin) {
     return origin.substring(0, Math.max(0, origin.lastIndexOf('@')));
   }
 
-  static String position(String origin) {
+  public static String position(String origin) {
     return origin.substring(origin.lastIndexOf('@') + 1);
   }
 
-  static boolean isSnapshot(String origin) {
+  public static boolean isSnapshot(String origin) {
     return position(origin).startsWith(SNAPSHOT);
   }
 
   /** Returns whether both are of one log, and the first comes before the second. */
-  static boolean precedes(String first, String second) {
+  public static boolean precedes(String first, String second) {
     return log(first).equals(log(second))
         && POSITIONS.compare(position(first), position(second)) < 0;
   }

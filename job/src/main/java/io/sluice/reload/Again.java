@@ -2,12 +2,16 @@ package io.sluice.reload;
 
 import io.sluice.change.Change;
 import io.sluice.change.Effect;
+import io.sluice.config.StampKind;
+import io.sluice.config.TableSpec;
 import io.sluice.mend.Errand;
 import io.sluice.mend.Held;
+import io.sluice.mend.LogOrder;
 import io.sluice.mend.Mend;
 import io.sluice.mend.SingleTable;
 import io.sluice.mend.Trace;
 import io.sluice.mend.Wanted;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -17,9 +21,16 @@ final class Again implements Errand {
   private final boolean assumeNoDeletes;
   private final Consumer<Figure> count;
   private final Change change;
+  private final String scannedOrigin;
   private boolean gone;
 
-  Again(SingleTable table, boolean assumeNoDeletes, Change change, Consumer<Figure> count) {
+  Again(
+      SingleTable table,
+      boolean assumeNoDeletes,
+      Change change,
+      String scannedOrigin,
+      Consumer<Figure> count) {
+    this.scannedOrigin = scannedOrigin;
     this.table = table;
     this.assumeNoDeletes = assumeNoDeletes;
     this.count = count;
@@ -48,6 +59,14 @@ final class Again implements Errand {
         return null;
       }
     }
+    if (losesToDatabase(row)) {
+      count.accept(Figure.OUTDATED);
+      return null;
+    }
+    if (isOvertaken(row)) {
+      count.accept(Figure.LEFT);
+      return null;
+    }
     gone = !row.exists();
     return new Wanted(change, Wanted.Basis.AGAIN);
   }
@@ -61,6 +80,33 @@ final class Again implements Errand {
           case NEWER, EXPIRED -> Figure.OUTDATED;
           default -> Figure.LEFT;
         });
+  }
+
+  /** A captured table's row wins over the messages of its version, however far ties raise them. */
+  private boolean losesToDatabase(Trace row) {
+    TableSpec spec = table.spec();
+    return spec.mode() == TableSpec.Mode.LATEST
+        && spec.stamps() == StampKind.TIME_VERSION
+        && change.claim().hasVersion()
+        && row.stamp() > TimeUnit.NANOSECONDS.toMillis(change.claim().version())
+        && spec.inputs().stream()
+            .anyMatch(input -> input.table() != null && input.isFeedOf(row.origin()));
+  }
+
+  /**
+   * Returns whether the job has written a later record since the scan, at a stamp that is not above
+   * this change's. It counts ties otherwise than a reload, if its former steps made changes alike.
+   */
+  private boolean isOvertaken(Trace row) {
+    if (row.origin().equals(scannedOrigin) || change.effect().appends()) {
+      return false;
+    }
+    boolean byLog = !change.claim().hasVersion();
+    if (!row.exists()) {
+      return byLog && !change.isDelete() && table.spec().mode() == TableSpec.Mode.LATEST;
+    }
+    return LogOrder.precedes(LogOrder.origin(change), row.origin())
+        && (row.stamp() == change.stamp() || (byLog && row.stamp() < change.stamp()));
   }
 
   private boolean removes() {

@@ -6,17 +6,20 @@ import io.sluice.change.Change;
 import io.sluice.change.Item;
 import io.sluice.mend.SingleTable;
 import io.sluice.version.ReloadedKey;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.flink.api.common.functions.OpenContext;
+import org.apache.flink.api.java.tuple.Tuple3;
 import org.apache.flink.streaming.api.functions.co.KeyedCoProcessFunction;
-import org.apache.flink.types.Either;
 import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a {@link Fold} for each key. In a batch job a key's records come together, by timestamp. */
 @SuppressWarnings("NullAway.Init") // Flink calls open first.
-final class FoldByKey extends KeyedCoProcessFunction<String, Found, Item, Either<byte[], Item>> {
+final class FoldByKey
+    extends KeyedCoProcessFunction<String, Found, Item, Tuple3<byte[], String, List<Item>>> {
   private static final long serialVersionUID = 1L;
 
   /** Past this many keys, the job has to read the rows of those that need no more than that. */
@@ -28,6 +31,7 @@ final class FoldByKey extends KeyedCoProcessFunction<String, Found, Item, Either
   private transient Supplier<Fold> folds;
   private transient Consumer<Figure> count;
   private transient @Nullable Fold current;
+  private String scannedOrigin = "";
   private long keys;
 
   FoldByKey(SingleTable table, Reach reach) {
@@ -43,18 +47,22 @@ final class FoldByKey extends KeyedCoProcessFunction<String, Found, Item, Either
   }
 
   @Override
-  public void processElement1(Found row, Context context, Collector<Either<byte[], Item>> out) {
+  public void processElement1(
+      Found row, Context context, Collector<Tuple3<byte[], String, List<Item>>> out) {
     fold(context).found(row);
+    scannedOrigin = row.origin();
   }
 
   @Override
-  public void processElement2(Item change, Context context, Collector<Either<byte[], Item>> out) {
+  public void processElement2(
+      Item change, Context context, Collector<Tuple3<byte[], String, List<Item>>> out) {
     fold(context).add((Change) change);
   }
 
   private Fold fold(Context context) {
     if (current == null) {
       current = folds.get();
+      scannedOrigin = "";
       // It fires when the key's last record has passed.
       context.timerService().registerEventTimeTimer(Long.MAX_VALUE);
     }
@@ -62,13 +70,13 @@ final class FoldByKey extends KeyedCoProcessFunction<String, Found, Item, Either
   }
 
   @Override
-  public void onTimer(long time, OnTimerContext context, Collector<Either<byte[], Item>> out) {
+  public void onTimer(
+      long time, OnTimerContext context, Collector<Tuple3<byte[], String, List<Item>>> out) {
     Fold fold = requireNonNull(current);
     ReloadedKey key = fold.forJob(++keys > MOST_PLAIN_KEYS, hidesColumns);
-    if (key != null) {
-      out.collect(Either.Left(key.encode()));
-    }
-    fold.end(change -> out.collect(Either.Right(change)), count);
+    List<Item> writes = new ArrayList<>();
+    fold.end(writes::add, count);
+    out.collect(Tuple3.of(key == null ? new byte[0] : key.encode(), scannedOrigin, writes));
     current = null;
   }
 }

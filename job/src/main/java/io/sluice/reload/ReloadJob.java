@@ -25,6 +25,7 @@ import org.apache.flink.api.common.state.MapStateDescriptor;
 import org.apache.flink.api.common.typeinfo.BasicTypeInfo;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.java.functions.KeySelector;
+import org.apache.flink.api.java.tuple.Tuple3;
 import org.apache.flink.configuration.BatchExecutionOptions;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ExecutionOptions;
@@ -35,7 +36,6 @@ import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
-import org.apache.flink.types.Either;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -106,7 +106,7 @@ public final class ReloadJob {
             .name("read");
     DataStream<Item> changes = untruncated(items).assignTimestampsAndWatermarks(inOrder());
 
-    DataStream<Either<byte[], Item>> folded =
+    DataStream<Tuple3<byte[], String, List<Item>>> folded =
         at(0, marked(rows, items.getSideOutput(ReadPartitions.READ)))
             .connect(stamped(changes))
             .keyBy(keyOfRow(table.spec()), new KeyOfChange(table.spec()), TEXT)
@@ -117,7 +117,7 @@ public final class ReloadJob {
         .sinkTo(new DiscardingSink<>());
     items
         .filter(DeadLetter.class::isInstance)
-        .map(Either::<byte[], Item>Right, WriteAgain.INPUT)
+        .map(letter -> Tuple3.of(new byte[0], "", List.of(letter)), WriteAgain.INPUT)
         .transform(
             "dead letters", BasicTypeInfo.VOID_TYPE_INFO, new WriteAgain(table, assumeNoDeletes))
         .sinkTo(new DiscardingSink<>());

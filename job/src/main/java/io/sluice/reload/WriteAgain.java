@@ -17,24 +17,27 @@ import java.util.function.Consumer;
 import org.apache.commons.lang3.ArrayUtils;
 import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
-import org.apache.flink.api.java.typeutils.EitherTypeInfo;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.java.tuple.Tuple3;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.ChainingStrategy;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
-import org.apache.flink.types.Either;
 import org.apache.hadoop.hbase.client.AsyncConnection;
 
 /** Writes what the folds give, and the dead letters, in batches. */
 @SuppressWarnings("NullAway.Init") // Flink calls open first.
 final class WriteAgain extends AbstractStreamOperator<Void>
-    implements OneInputStreamOperator<Either<byte[], Item>, Void> {
+    implements OneInputStreamOperator<Tuple3<byte[], String, List<Item>>, Void> {
   /**
-   * An encoded {@link ReloadedKey}, which the job must learn of before the key's writes; or one of
-   * those.
+   * For one key: an encoded {@link ReloadedKey} or no bytes, the origin that its row had at the
+   * scan, and its writes. The job must learn of the key before they are made.
    */
-  static final TypeInformation<Either<byte[], Item>> INPUT =
-      new EitherTypeInfo<>(PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO, ItemType.INFO);
+  static final TypeInformation<Tuple3<byte[], String, List<Item>>> INPUT =
+      Types.TUPLE(
+          PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO,
+          Types.STRING,
+          Types.LIST(ItemType.INFO));
 
   private static final long serialVersionUID = 1L;
   private static final int BATCH_ITEMS = 500;
@@ -69,24 +72,29 @@ final class WriteAgain extends AbstractStreamOperator<Void>
   }
 
   @Override
-  public void processElement(StreamRecord<Either<byte[], Item>> record)
+  public void processElement(StreamRecord<Tuple3<byte[], String, List<Item>>> record)
       throws InterruptedException {
-    Either<byte[], Item> next = record.getValue();
-    if (next.isLeft()) {
-      keys.add(ReloadedKey.decode(next.left()));
-    } else if (next.right() instanceof Change change) {
-      changes.add(new Again(table, assumeNoDeletes, change, count));
+    Tuple3<byte[], String, List<Item>> next = record.getValue();
+    if (next.f0.length > 0) {
+      keys.add(ReloadedKey.decode(next.f0));
+    }
+    next.f2.forEach(item -> add(item, next.f1));
+    if (Math.max(keys.size(), changes.size() + letters.size()) >= BATCH_ITEMS
+        || bytes >= BATCH_BYTES) {
+      flush();
+    }
+  }
+
+  private void add(Item item, String scannedOrigin) {
+    if (item instanceof Change change) {
+      changes.add(new Again(table, assumeNoDeletes, change, scannedOrigin, count));
       bytes += change.cells().bytes().length;
-    } else if (next.right() instanceof DeadLetter letter) {
+    } else if (item instanceof DeadLetter letter) {
       count.accept(Figure.DEAD_LETTERS);
       if (table.pipeline().onError().action() == ErrorSpec.Action.DEAD_LETTER) {
         letters.add(letter);
         bytes += ArrayUtils.getLength(letter.message().value());
       }
-    }
-    if (Math.max(keys.size(), changes.size() + letters.size()) >= BATCH_ITEMS
-        || bytes >= BATCH_BYTES) {
-      flush();
     }
   }
 

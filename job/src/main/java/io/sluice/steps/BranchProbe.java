@@ -58,7 +58,7 @@ record BranchProbe(byte[] code, List<Integer> columnTokens) implements Serializa
     @Nullable Object[] marked = Arrays.copyOf(values, values.length + 1);
     marked[values.length] = new String(marks);
     try {
-      Object unused = (Object) compiled.invokeExact(marked);
+      compiled.invoke(marked);
       return false;
     } catch (Throwable notABoolean) {
       return true;

@@ -1,7 +1,7 @@
 package io.sluice.version;
 
 import io.sluice.change.Change;
-import io.sluice.change.Claim;
+import io.sluice.change.DeadLetter;
 import io.sluice.change.Hashes;
 import io.sluice.change.SourceRow;
 import java.util.Comparator;
@@ -31,7 +31,9 @@ final class AnonymousRows {
     }
   }
 
-  /** Returns one key's entries without owners, and with placeholders for primary keys. */
+  /**
+   * Returns one key's entries without their owners' hashes, and with placeholders for primary keys.
+   */
   static List<ReloadedEntry> anonymize(List<ReloadedEntry> entries) {
     Map<RowId, Long> placeholders = new HashMap<>();
     for (ReloadedEntry next : entries) {
@@ -41,7 +43,7 @@ final class AnonymousRows {
         placeholders.putIfAbsent(row, SourceRows.placeholder(row.key(), seed));
       }
     }
-    return map(entries, entry -> renamed(entry, placeholders).withOwner(Claim.NO_OWNER));
+    return map(entries, entry -> renamed(entry, placeholders).withOwner(Owners.withoutHash(entry)));
   }
 
   /** Returns a reload's entries with the primary keys of those rows that state already follows. */
@@ -100,14 +102,9 @@ final class AnonymousRows {
     RowId former = new RowId(source.table(), source.formerKey());
     LogEntry newest =
         state.highest(
-            entry -> {
-              RowId row = RowId.of(entry);
-              return row != null
-                  && row.table() == former.table()
-                  && entry.log() == change.claim().log()
-                  && SourceRows.isPlaceholder(row.key())
-                  && DatabaseRanking.isLive(entry, state);
-            });
+            entry ->
+                isPlaceholder(entry, change.claim().log(), source.table())
+                    && DatabaseRanking.isLive(entry, state));
     RowId placeholder = newest == null ? null : RowId.of(newest);
     if (placeholder == null || state.logs().stream().map(RowId::of).anyMatch(former::equals)) {
       return state;
@@ -116,6 +113,40 @@ final class AnonymousRows {
     return state
         .withLogs(state.logs().stream().map(entry -> renamed(entry, keys)).toList())
         .withReloaded(map(state.reloaded(), entry -> renamed(entry, keys)));
+  }
+
+  /** Returns why a change is not written, if a placeholder shows that its log has sent it again. */
+  static Verdict.@Nullable Kind refusal(Change change, @Nullable LogEntry last, KeyVersions state) {
+    SourceRow source = change.claim().source();
+    for (LogEntry entry : state.logs()) {
+      Verdict.Kind refusal =
+          source != null && isPlaceholder(entry, change.claim().log(), source.table())
+              ? LogEntry.refusal(change, entry)
+              : null;
+      // A row that state knows does not repeat a placeholder's change.
+      if (refusal == Verdict.Kind.STALE || (refusal != null && last == null)) {
+        return refusal;
+      }
+    }
+    return null;
+  }
+
+  /** Returns the dead letter of a delete that loses to a row whose values state has no hash of. */
+  static @Nullable DeadLetter ifUnidentified(Change change, LogEntry last) {
+    SourceRow source = change.claim().source();
+    DeadLetter sent = source == null ? null : source.letter();
+    boolean inDoubt =
+        last.owner() == Owners.withoutHash(last) && Owners.isAnothers(change.claim(), last);
+    return sent != null && inDoubt ? sent.withReason(RemainingRows.UNIDENTIFIED) : null;
+  }
+
+  private static boolean isPlaceholder(LogEntry entry, long log, long table) {
+    RowEntry row = entry.row();
+    return row != null
+        && row.key() != SourceRow.ANY_KEY
+        && SourceRows.isPlaceholder(row.key())
+        && row.table() == table
+        && entry.log() == log;
   }
 
   private static LogEntry renamed(LogEntry entry, Map<RowId, Long> keys) {

@@ -10,7 +10,6 @@ import io.sluice.change.Effect;
 import io.sluice.change.Hashes;
 import io.sluice.change.Item;
 import io.sluice.change.Op;
-import io.sluice.config.StampKind;
 import io.sluice.config.TableSpec;
 import io.sluice.version.DatabaseRanking.Ranked;
 import java.util.Collection;
@@ -122,8 +121,7 @@ public final class ExternalWriteRule {
   /** Returns how far below its stamp a reload writes a change of an input. */
   private int lowering(long inputHash) {
     int input = inputs.indexOf(inputHash);
-    boolean changeLog = input >= 0 && table.inputs().get(input).source().isChangeLog();
-    return changeLog && table.stamps() == StampKind.INTEGER_VERSION ? 1 : 0;
+    return input >= 0 && table.isReloadedBelowStamp(table.inputs().get(input)) ? 1 : 0;
   }
 
   private KeyVersions ofPatch(

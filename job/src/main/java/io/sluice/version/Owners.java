@@ -70,6 +70,14 @@ public final class Owners {
     return (entry.owner() & BY_VALUES) != 0;
   }
 
+  /**
+   * Returns an entry's owner as it may be stored in HBase. A row that is known by its values keeps
+   * its key against the other moves of its commit.
+   */
+  static long withoutHash(LogEntry entry) {
+    return isKnownByValues(entry) ? entry.owner() & KIND : Claim.NO_OWNER;
+  }
+
   /** Returns whether a delete is of a row that no longer holds the key. */
   static boolean isAnothers(Claim delete, LogEntry last) {
     long mine = delete.owner();

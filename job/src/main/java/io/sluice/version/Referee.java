@@ -46,6 +46,9 @@ public final class Referee {
         change.ifUnordered() != null && state.logs().isEmpty()
             ? Verdict.Kind.UNORDERED
             : LogEntry.refusal(change, last);
+    if (refusal == null) {
+      refusal = AnonymousRows.refusal(change, last, state);
+    }
     if (refusal == null && change.ifUnordered() != null && lacksItsRow(change, state)) {
       refusal = Verdict.Kind.UNORDERED;
     }
@@ -71,6 +74,9 @@ public final class Referee {
     DeadLetter letter = verdict.letter();
     if (letter == null && refusal == null) {
       letter = ifParentKeepsRow(change, verdict.state());
+    }
+    if (refusal == Verdict.Kind.STALE && last != null) {
+      letter = AnonymousRows.ifUnidentified(change, last);
     }
     if (letter != null) {
       add(letter, out);

@@ -1,7 +1,6 @@
 package io.sluice.version;
 
 import io.sluice.change.Change;
-import io.sluice.change.Claim;
 import io.sluice.change.Commit;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,13 +35,12 @@ final class ReloadRule {
     return state.withReloaded(List.copyOf(taken));
   }
 
-  /** The entry keeps its place and owner, and its saved cells if the file still makes the same. */
+  /** The entry keeps its place, and its owner and saved cells if the file still makes the same. */
   private static KeyVersions replaced(KeyVersions state, LogEntry own, LogEntry entry) {
-    LogEntry owned =
-        entry.owner() == Claim.NO_OWNER && Objects.equals(own.commit(), entry.commit())
-            ? entry.withOwner(own.owner())
+    LogEntry next =
+        own.digest() == entry.digest()
+            ? entry.withSaved(own.saved()).withOwner(ownerOf(entry, own))
             : entry;
-    LogEntry next = own.digest() == entry.digest() ? owned.withSaved(own.saved()) : owned;
     return state.withLogs(state.logs().stream().map(it -> it.equals(own) ? next : it).toList());
   }
 
@@ -65,6 +63,12 @@ final class ReloadRule {
       }
     }
     return state.withLogs(logs).withReloaded(ofOtherLogs);
+  }
+
+  /** A reload may have left out the hash that the job has made of the same change. */
+  private static long ownerOf(LogEntry entry, LogEntry own) {
+    boolean lacksHash = entry.owner() == Owners.withoutHash(entry);
+    return lacksHash && Objects.equals(entry.commit(), own.commit()) ? own.owner() : entry.owner();
   }
 
   private static boolean isCommittedBefore(LogEntry one, LogEntry other) {

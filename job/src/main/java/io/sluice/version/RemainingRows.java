@@ -1,5 +1,7 @@
 package io.sluice.version;
 
+import java.util.Set;
+
 /**
  * The reasons of the dead letters that say that a delete has left another database row with its
  * key. The job has applied such a delete, so a replay has nothing to write.
@@ -16,10 +18,14 @@ public final class RemainingRows {
           + " (orders_*, not orders*) and fill a new table; if it is a table of its own, name it in"
           + " from without a * and discard this letter";
 
+  static final String UNIDENTIFIED =
+      "the row stays, as it took this key in the same commit and may be another row than the one"
+          + " that gives the key up; run `sluice reload` and discard this letter";
+
   private RemainingRows() {}
 
   /** Returns whether a dead letter has one of these reasons. */
   public static boolean isReason(String reason) {
-    return reason.equals(WITHOUT_VALUES) || reason.equals(OF_PARENT);
+    return Set.of(WITHOUT_VALUES, OF_PARENT, UNIDENTIFIED).contains(reason);
   }
 }

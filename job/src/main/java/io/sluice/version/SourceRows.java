@@ -104,7 +104,9 @@ public final class SourceRows {
         former,
         mayShareKey,
         former != SourceRow.ANY_KEY && hadKey.getAsBoolean(),
-        deletes && (mayUncover || mayLackVersion) ? letter.get() : null,
+        deletes && (mayUncover || mayLackVersion || (input.table() == null && before != null))
+            ? letter.get()
+            : null,
         deletes && mayUncover && envelope != null ? parentsOf(envelope) : List.of());
   }
 

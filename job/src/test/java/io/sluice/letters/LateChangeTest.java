@@ -17,6 +17,7 @@ import io.sluice.deadletter.StoredLetter;
 import io.sluice.hbase.Layout;
 import io.sluice.letters.LateChange.State;
 import io.sluice.mend.Held;
+import io.sluice.mend.LogOrder;
 import io.sluice.mend.Mend;
 import io.sluice.mend.MendRule;
 import io.sluice.mend.SingleTable;

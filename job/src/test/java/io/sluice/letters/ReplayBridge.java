@@ -3,6 +3,7 @@ package io.sluice.letters;
 import io.sluice.change.Change;
 import io.sluice.deadletter.StoredLetter;
 import io.sluice.mend.Errand;
+import io.sluice.mend.LogOrder;
 import io.sluice.mend.MendRule;
 import io.sluice.mend.SingleTable;
 import java.util.List;

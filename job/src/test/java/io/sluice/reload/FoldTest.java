@@ -19,6 +19,7 @@ import io.sluice.hbase.StoredRow;
 import io.sluice.mend.Held;
 import io.sluice.mend.MendRule;
 import io.sluice.mend.SingleTable;
+import io.sluice.mend.Trace;
 import io.sluice.mend.Wanted;
 import io.sluice.version.KeyVersions;
 import io.sluice.version.Referee;
@@ -147,7 +148,9 @@ class FoldTest {
       MendRule rule = new MendRule(table.spec(), table.declared(), Clock.systemUTC());
       for (Change change : writes) {
         Held held = Held.of(store.cells(layout.rowKey(change)));
-        Wanted wanted = new Again(table, false, change, figure -> {}).plan(held);
+        Wanted wanted =
+            new Again(table, false, change, Trace.of(table.spec(), held).origin(), figure -> {})
+                .plan(held);
         Put put = wanted == null ? null : rule.decide(wanted, held).put();
         if (put != null) {
           store.write(put);

@@ -42,7 +42,8 @@ public final class ReloadBridge {
     forJob = fold.forJob(false, hidesColumns);
     List<Errand> writes = new ArrayList<>();
     fold.end(
-        change -> writes.add(new Again(table, assumeNoDeletes, change, this::count)), this::count);
+        change -> writes.add(new Again(table, assumeNoDeletes, change, row.origin(), this::count)),
+        this::count);
     // A seed must decide its history, and the fold leaves the order of equal stamps to chance.
     writes.sort(
         Comparator.comparing((Errand write) -> write.change().effect() != Effect.ERASE)

@@ -238,4 +238,40 @@ class ReloadLearningTest {
         .singleElement()
         .matches(item -> ((Change) item).isDelete());
   }
+
+  @Test
+  void aMessageDoesNotReplaceALaterOneThatTheJobHasWrittenAtItsStamp() {
+    table("from: [in], key: [id]", "json");
+    Change read = send("{'id':1,'a':1}");
+    write(send("{'id':1,'a':2}"));
+    List<Figure> figures = new ArrayList<>();
+
+    assertThat(new Again(table, false, read, "", figures::add).plan(Held.of(row))).isNull();
+    assertThat(figures).containsExactly(Figure.LEFT);
+  }
+
+  @Test
+  void tiedMessagesDoNotPassTheCapturedRowOfTheirVersion() {
+    table("from: [in, db/dbo.t], key: [id], version: {column: v, type: time}", "json");
+    for (int tie = 0; tie < 4; tie++) {
+      send("{'id':1,'v':%d,'a':%d}".formatted(Previews.TIME, tie));
+    }
+    Change first = topic.get(0);
+    write(
+        new Change(
+            0,
+            1,
+            first.rowKey(),
+            first.op(),
+            first.content(),
+            first.claim().at(Previews.TIME + 1),
+            first.time(),
+            "db/dbo.t@snapshot:0".getBytes(UTF_8),
+            null));
+    List<Figure> figures = new ArrayList<>();
+
+    assertThat(new Again(table, false, writes().get(0), "", figures::add).plan(Held.of(row)))
+        .isNull();
+    assertThat(figures).containsExactly(Figure.OUTDATED);
+  }
 }

@@ -157,7 +157,7 @@ final class Progress {
         || oracle.dependsOnOtherLogs(key)
         || (story.oldWriter != null && isBeforeCutOver(key))
         || story.outsider == Story.Outsider.REPAIR
-        || (lostState && oracle.hasRivals(key));
+        || ((lostState || story.outsider == Story.Outsider.RELOAD_ADDED) && oracle.hasRivals(key));
   }
 
   /** Returns whether the stream has yet to repeat a change that the snapshot may have seen. */
@@ -223,32 +223,7 @@ final class Progress {
       repairedAt[key] = oracle.hasRivals(key) ? ends : null;
       // A snapshot's row that is read again may be raised above the row that a crash has left.
       unjudged[key] |= oracle.hasRivals(key) && races && story.shape.has(Shape.Feed.CAPTURED);
-      // A reload writes an integer version one below its stamp, where another row may tie with it.
-      unjudged[key] |=
-          oracle.hasRivals(key)
-              && story.outsider != Story.Outsider.RELOAD
-              && story.shape.mode() == Shape.Mode.PATCH
-              && story.shape.order() == Shape.Version.INTEGER;
-      unjudged[key] |=
-          races && story.outsider == Story.Outsider.RELOAD_CORRECTED && hadFalseDuplicate(key);
     }
-  }
-
-  /**
-   * Returns whether the wrong steps made two of a log's changes alike that the right tell apart.
-   */
-  private boolean hadFalseDuplicate(int key) {
-    List<Fact> facts = oracle.factsOf(key).stream().filter(fact -> fact.isBefore(start)).toList();
-    for (Fact one : facts) {
-      for (Fact other : facts) {
-        if (one.log == other.log
-            && !Arrays.equals(one.sent.row(), other.sent.row())
-            && Arrays.equals(one.sent.misread().row(), other.sent.misread().row())) {
-          return true;
-        }
-      }
-    }
-    return false;
   }
 
   /**
@@ -260,6 +235,14 @@ final class Progress {
         oracle.hasRivals(key)
             && oracle.factsOf(key).stream()
                 .anyMatch(fact -> fact.offset >= 0 && !fact.adopted && fact.isBefore(start));
+  }
+
+  /**
+   * A dead letter says that the job cannot tell whether a row that only a reload has read left its
+   * key.
+   */
+  void reportUnidentified(int key) {
+    unjudged[key] |= story.outsider.name().startsWith("RELOAD");
   }
 
   /** A reload has ended. It may have reported the key as one that it could not make right. */

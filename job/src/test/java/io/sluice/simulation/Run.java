@@ -257,6 +257,9 @@ final class Run {
             if (item instanceof DeadLetter letter
                 && letter.reason().startsWith("another database row has the same key")) {
               progress.reportSurvivor(Sent.key(change.rowKey()));
+            } else if (item instanceof DeadLetter letter
+                && letter.reason().startsWith("the row stays, as it took this key")) {
+              progress.reportUnidentified(Sent.key(change.rowKey()));
             }
           }
           return items;
