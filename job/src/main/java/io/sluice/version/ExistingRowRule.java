@@ -137,12 +137,15 @@ public final class ExistingRowRule {
     state = state.withSaved(null);
     Change change = sent;
     boolean unknown = top >= 0 && mayBeUnknown(sent, before);
+    // Such a tombstone still takes its stamp, or on a replay the ties after it would get lower
+    // ones.
+    boolean overtaken = sent.stamp() == Claim.FOLLOWS_LOG && row.orderInLog(sent).orElse(0) < 0;
     if (unknown) {
       state = withStoredColumns(sent, row, state);
       // Every such tombstone reads its row, which is no sign that state lacks a write of it.
       state =
           sent.stamp() == Claim.FOLLOWS_LOG && unknownUpTo == 0 ? state : readingUpTo(state, top);
-      if (sent.stamp() == Claim.FOLLOWS_LOG && row.orderInLog(sent).orElse(0) < 0) {
+      if (overtaken && state.ofLog(sent.claim().log()) == null) {
         tally.add(Count.STALE);
         return state;
       }
@@ -152,7 +155,9 @@ public final class ExistingRowRule {
               && row.values().isEmpty()
               && top < before.ofInput(STORED_ROW).clearedAt();
       change =
-          ownDelete || isOrderedByState(sent, before, row, top) ? sent : placed(sent, row, top);
+          overtaken || ownDelete || isOrderedByState(sent, before, row, top)
+              ? sent
+              : placed(sent, row, top);
       change = RaisedDeletes.asRecorded(change, row, before);
     } else if (adoption.mayCover(sent.stamp())
         && before.floor() > 0
@@ -165,7 +170,9 @@ public final class ExistingRowRule {
     for (Item item : items) {
       if (!(item instanceof Change write)) {
         out.accept(item);
-      } else if (unknown && latest && write.effect() != Effect.CLEAR && write.stamp() < top) {
+      } else if (unknown
+          && write.effect() != Effect.CLEAR
+          && (write.stamp() < top ? latest : overtaken)) {
         tally.add(Count.STALE);
         state = markers.markingUntil(state, top);
       } else {

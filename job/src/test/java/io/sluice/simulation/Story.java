@@ -64,6 +64,10 @@ final class Story {
 
   private final Dice dice;
   private final int badPercent;
+
+  /** Whether all messages tie, so that each stamp depends on all the earlier ones of its log. */
+  private final boolean oneVersion;
+
   private int now = MOST_LAG;
   private int values;
 
@@ -81,6 +85,11 @@ final class Story {
     markedWrites = dice.oneOf(0, 1, JobAttempt.MARKED_WRITES);
 
     outsider = pickOutsider();
+    oneVersion =
+        shape.version() == Shape.Version.INTEGER
+            && !shape.hasDatabase()
+            && outsider == Outsider.NONE
+            && dice.percent(40);
     badPercent =
         outsider == Outsider.REPLAY ? 30 : outsider == Outsider.NONE ? dice.oneOf(0, 0, 15) : 0;
     List<Runnable> writers = new ArrayList<>();
@@ -213,7 +222,7 @@ final class Story {
     Sent.Kind kind =
         roll < 10 ? Sent.Kind.TOMBSTONE : roll < 25 ? Sent.Kind.DELETE : Sent.Kind.UPSERT;
     if (kind != Sent.Kind.TOMBSTONE && shape.version() != Shape.Version.NONE) {
-      row[V] = version();
+      row[V] = oneVersion ? Integer.toString(MOST_LAG) : version();
     }
     if (kind == Sent.Kind.UPSERT) {
       row[F] = shape.filter() ? filterValue() : null;

@@ -18,6 +18,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** After a start without state the job reads rows, which may lack the writes that are under way. */
 class WritesUnderWayTest {
@@ -89,5 +91,59 @@ class WritesUnderWayTest {
     send(4, TIME, row);
 
     assertThat(stamps).containsExactly(1L, 2L, 0L);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"latest", "patch"})
+  void tiesAfterATombstoneGetTheSameStampsOnAReplay(String mode) {
+    Map<String, byte[]> values = Map.of("v", "1".getBytes(UTF_8));
+
+    assertThat(
+            stampOfTheTieAfterATombstone(
+                mode, new ExistingRow(1025, "in/in/0@0", TIME, -1, -1, values, List.of())))
+        .isEqualTo(1027);
+    assertThat(
+            stampOfTheTieAfterATombstone(
+                mode, new ExistingRow(1027, "in/in/0@2", TIME, 1026, -1, values, List.of())))
+        .isEqualTo(1027);
+  }
+
+  /** Judges a message, a tombstone and a message of the first one's version. */
+  private long stampOfTheTieAfterATombstone(String mode, ExistingRow stored) {
+    TableSpec numbered =
+        Pipelines.withTable(
+                "from: [in], key: [id], version: {column: v, type: integer}, mode: " + mode)
+            .table("t");
+    ExistingRowRule rule =
+        new ExistingRowRule(numbered, Counters.NONE, attempt, new PriorRows(0, 0));
+    Referee referee = new Referee(numbered, Counters.NONE, attempt);
+    KeyVersions known = KeyVersions.NONE;
+    for (int offset = 0; offset < 3; offset++) {
+      boolean tombstone = offset == 1;
+      Change change =
+          new Change(
+              0,
+              0,
+              new byte[] {1},
+              tombstone ? Op.DELETE : Op.UPSERT,
+              new Content(tombstone ? Effect.ERASE : Effect.MERGE, Cells.NONE, offset),
+              new Claim(
+                  0,
+                  tombstone ? Claim.FOLLOWS_LOG : 1025,
+                  tombstone ? Claim.NO_VERSION : 1,
+                  Claim.NO_OWNER,
+                  null),
+              TIME,
+              ("in/in/0@" + offset).getBytes(UTF_8),
+              null);
+      known =
+          rule.judge(
+              change,
+              known,
+              rule.needsRow(change, known) ? stored : null,
+              referee::judge,
+              item -> {});
+    }
+    return known.winner().stamp();
   }
 }
