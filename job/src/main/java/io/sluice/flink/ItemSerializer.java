@@ -124,6 +124,7 @@ final class ItemSerializer extends ImmutableSerializer<Item> {
       out.writeLong(source.formerKey());
       out.writeBoolean(source.mayShareKey());
       out.writeBoolean(source.hadKey());
+      out.writeByte(source.visibility().ordinal());
       writeOptionalLetter(source.letter(), out);
       out.writeInt(source.parents().size());
       for (long parent : source.parents()) {
@@ -146,6 +147,7 @@ final class ItemSerializer extends ImmutableSerializer<Item> {
                 in.readLong(),
                 in.readBoolean(),
                 in.readBoolean(),
+                SourceRow.KeyVisibility.values()[in.readByte()],
                 readOptionalLetter(in),
                 readLongs(in))
             : null);

@@ -106,9 +106,9 @@ final class LateChange implements Errand {
     }
     if (row.exists()) {
       Wanted wanted = over(row);
-      if (wanted != null && mayRemoveAnotherTablesRow(wanted.change(), row)) {
+      if (wanted != null && mayRemoveAnotherRow(wanted.change(), row)) {
         giveUp(
-            "the row may be that of another database table, as after a move to an archive; `sluice reload` writes what the topics hold now, and then discard this letter");
+            "the row may be another database row with the same key, as after a move to an archive; `sluice reload` writes what the sources hold now, and then discard this letter");
         return null;
       }
       return wanted;
@@ -246,15 +246,16 @@ final class LateChange implements Errand {
     return change.stamp() == Claim.FOLLOWS_LOG ? unordered() : late(change);
   }
 
-  /** A row's origin names its topic, and not its database table. */
-  private boolean mayRemoveAnotherTablesRow(Change delete, Trace row) {
+  /** A row's origin names its log, and neither its primary key nor the table within a topic. */
+  private boolean mayRemoveAnotherRow(Change delete, Trace row) {
     SourceRow source = change.claim().source();
     return delete.effect() == Effect.ERASE
         && delete.stamp() >= row.stamp()
-        && input().table() == null
         && source != null
         && source.mayShareKey()
-        && (source.key() == SourceRow.ANY_KEY || table.spec().readsSeveralDatabaseTables());
+        && (source.key() == SourceRow.ANY_KEY
+            ? input().table() == null
+            : !givesUpKey || table.spec().readsSeveralDatabaseTables());
   }
 
   private boolean isOfAnotherCapture(Trace row) {

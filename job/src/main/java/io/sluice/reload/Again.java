@@ -2,6 +2,7 @@ package io.sluice.reload;
 
 import io.sluice.change.Change;
 import io.sluice.change.Effect;
+import io.sluice.change.Item;
 import io.sluice.config.StampKind;
 import io.sluice.config.TableSpec;
 import io.sluice.mend.Errand;
@@ -11,6 +12,9 @@ import io.sluice.mend.Mend;
 import io.sluice.mend.SingleTable;
 import io.sluice.mend.Trace;
 import io.sluice.mend.Wanted;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -21,20 +25,31 @@ final class Again implements Errand {
   private final boolean assumeNoDeletes;
   private final Consumer<Figure> count;
   private final Change change;
-  private final String scannedOrigin;
+  private final Set<String> knownOrigins;
   private boolean gone;
 
   Again(
       SingleTable table,
       boolean assumeNoDeletes,
       Change change,
-      String scannedOrigin,
+      Set<String> knownOrigins,
       Consumer<Figure> count) {
-    this.scannedOrigin = scannedOrigin;
+    this.knownOrigins = knownOrigins;
     this.table = table;
     this.assumeNoDeletes = assumeNoDeletes;
     this.count = count;
     this.change = change;
+  }
+
+  /** Returns the origins that a row can have if the job has not written it since the scan. */
+  static Set<String> knownOrigins(String scanned, List<? extends Item> writes) {
+    Set<String> origins = new HashSet<>(Set.of(scanned));
+    for (Item item : writes) {
+      if (item instanceof Change write) {
+        origins.add(LogOrder.origin(write));
+      }
+    }
+    return origins;
   }
 
   @Override
@@ -98,7 +113,7 @@ final class Again implements Errand {
    * this change's. It counts ties otherwise than a reload, if its former steps made changes alike.
    */
   private boolean isOvertaken(Trace row) {
-    if (row.origin().equals(scannedOrigin) || change.effect().appends()) {
+    if (knownOrigins.contains(row.origin()) || change.effect().appends()) {
       return false;
     }
     boolean byLog = !change.claim().hasVersion();

@@ -12,6 +12,7 @@ import io.sluice.mend.SingleTable;
 import io.sluice.version.ReloadedKey;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.apache.commons.lang3.ArrayUtils;
@@ -42,6 +43,7 @@ final class WriteAgain extends AbstractStreamOperator<Void>
   private static final long serialVersionUID = 1L;
   private static final int BATCH_ITEMS = 500;
   private static final long BATCH_BYTES = 8 << 20;
+  private static final int BATCH_KEY_BYTES = 64 << 10;
 
   private final SingleTable table;
   private final boolean assumeNoDeletes;
@@ -53,6 +55,7 @@ final class WriteAgain extends AbstractStreamOperator<Void>
   private transient List<Again> changes;
   private transient List<DeadLetter> letters;
   private long bytes;
+  private int keyBytes;
 
   WriteAgain(SingleTable table, boolean assumeNoDeletes) {
     this.table = table;
@@ -77,17 +80,20 @@ final class WriteAgain extends AbstractStreamOperator<Void>
     Tuple3<byte[], String, List<Item>> next = record.getValue();
     if (next.f0.length > 0) {
       keys.add(ReloadedKey.decode(next.f0));
+      keyBytes += next.f0.length;
     }
-    next.f2.forEach(item -> add(item, next.f1));
-    if (Math.max(keys.size(), changes.size() + letters.size()) >= BATCH_ITEMS
+    Set<String> knownOrigins = Again.knownOrigins(next.f1, next.f2);
+    next.f2.forEach(item -> add(item, knownOrigins));
+    if (keyBytes >= BATCH_KEY_BYTES
+        || changes.size() + letters.size() >= BATCH_ITEMS
         || bytes >= BATCH_BYTES) {
       flush();
     }
   }
 
-  private void add(Item item, String scannedOrigin) {
+  private void add(Item item, Set<String> knownOrigins) {
     if (item instanceof Change change) {
-      changes.add(new Again(table, assumeNoDeletes, change, scannedOrigin, count));
+      changes.add(new Again(table, assumeNoDeletes, change, knownOrigins, count));
       bytes += change.cells().bytes().length;
     } else if (item instanceof DeadLetter letter) {
       count.accept(Figure.DEAD_LETTERS);
@@ -113,6 +119,7 @@ final class WriteAgain extends AbstractStreamOperator<Void>
     changes.clear();
     letters.clear();
     bytes = 0;
+    keyBytes = 0;
   }
 
   @Override

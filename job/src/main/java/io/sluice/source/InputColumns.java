@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -95,11 +96,12 @@ public record InputColumns(TableSpec table, Input input) {
   }
 
   private static boolean reads(StepsSpec steps, String name) {
+    Pattern word = Pattern.compile("(?<![a-z_])" + Pattern.quote(name) + "(?!\\w)");
     return steps.lookups().stream().anyMatch(lookup -> lookup.asksBy(name))
         || Stream.concat(
                 steps.compute().stream(),
                 Stream.of(steps.filter(), steps.deleteWhen()).flatMap(Stream::ofNullable))
-            .anyMatch(entry -> lower(entry.text()).replace("``", "`").contains(name));
+            .anyMatch(entry -> word.matcher(lower(entry.text()).replace("``", "`")).find());
   }
 
   private static String lower(String text) {

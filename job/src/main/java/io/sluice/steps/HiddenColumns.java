@@ -1,6 +1,7 @@
 package io.sluice.steps;
 
 import io.sluice.change.Envelope;
+import io.sluice.change.SourceRow.KeyVisibility;
 import io.sluice.config.Input;
 import io.sluice.config.Pipeline;
 import io.sluice.config.StepsSpec;
@@ -64,6 +65,17 @@ public final class HiddenColumns {
             rule ->
                 table.key().stream()
                     .anyMatch(column -> !rule.lineage.keeps(column) || reaches(table, column)));
+  }
+
+  /** Returns whether the primary key of one of a table's inputs has a hidden column. */
+  public KeyVisibility visibilityOf(List<String> primaryKey, TableSpec table) {
+    Set<String> overwritten = overwritten();
+    if (primaryKey.stream().noneMatch(column -> hides(column) || overwritten.contains(column))) {
+      return KeyVisibility.CLEAR;
+    }
+    return of(table).rules.stream().allMatch(rule -> primaryKey.stream().allMatch(rule::isInKey))
+        ? KeyVisibility.HIDDEN_IN_KEY
+        : KeyVisibility.HIDDEN;
   }
 
   /** Returns whether nothing is hidden, except perhaps by {@link #overwritten}. */
@@ -155,6 +167,10 @@ public final class HiddenColumns {
               .meantBy(name)
               .filter(meant -> !names.stores(meant.column()) || !lineage.keeps(meant.column()))
               .isPresent();
+    }
+
+    boolean isInKey(String sent) {
+      return table.key().stream().anyMatch(column -> lineage.isMadeFrom(column, renamed(sent)));
     }
 
     boolean uses(String sent) {

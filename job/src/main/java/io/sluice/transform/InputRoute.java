@@ -27,6 +27,7 @@ import io.sluice.config.StampKind;
 import io.sluice.config.StepsSpec;
 import io.sluice.config.TableSpec;
 import io.sluice.steps.Answer;
+import io.sluice.steps.HiddenColumns;
 import io.sluice.steps.Steps;
 import io.sluice.version.Owners;
 import io.sluice.version.SourceRows;
@@ -66,6 +67,7 @@ final class InputRoute {
       List<DeclaredColumn> declared,
       Steps steps,
       LetterProtector protector,
+      HiddenColumns hidden,
       Counters counters) {
     this.protector = protector;
     this.tableIndex = tableIndex;
@@ -88,7 +90,8 @@ final class InputRoute {
     this.images = new RowImageChecks(table, input, probe, packer, sourceTables, faults);
     this.stamps = new Stamps(table, input.source(), Clock.systemUTC(), faults);
     this.owners = new Owners(table, input);
-    this.sourceRows = new SourceRows(table, input);
+    this.sourceRows =
+        new SourceRows(table, input, primaryKey -> hidden.visibilityOf(primaryKey, table));
     this.tally = counters.of(table.name());
   }
 
@@ -257,10 +260,10 @@ final class InputRoute {
   /** Returns whether the event's former image is known to have made a row. */
   private boolean hasPassed(Event event) {
     Row former = event.op() == Op.DELETE ? event.row() : event.before();
-    if (former == null || !hasConditions) {
-      return former != null;
+    if (!hasConditions) {
+      return former != null || event.op() == Op.UPDATE;
     }
-    Steps.Shaped shaped = shapedIfAny(event, former);
+    Steps.Shaped shaped = former == null ? null : shapedIfAny(event, former);
     return shaped != null && Boolean.TRUE.equals(shaped.passes()) && !shaped.deletes();
   }
 

@@ -7,6 +7,7 @@ import io.sluice.config.KafkaSpec;
 import io.sluice.config.Pipeline;
 import io.sluice.config.TableSpec;
 import io.sluice.lookup.Askers;
+import io.sluice.steps.HiddenColumns;
 import io.sluice.steps.StepPlans;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -35,6 +36,7 @@ public record Routes(
   }
 
   private Router open(Counters counters, Askers askers) {
+    HiddenColumns hidden = HiddenColumns.of(pipeline, feed);
     List<TableRoute> tables = new ArrayList<>();
     LetterProtector protector =
         new LetterProtector(pipeline, feed, declared.getOrDefault(feed, List.of()));
@@ -57,6 +59,7 @@ public record Routes(
                           columns,
                           steps.open(table, input, counters, askers::of),
                           protector,
+                          hidden,
                           counters))
               .toList();
       tables.add(new TableRoute(table.name(), inputs, counters));

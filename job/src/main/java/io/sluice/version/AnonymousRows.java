@@ -4,6 +4,7 @@ import io.sluice.change.Change;
 import io.sluice.change.DeadLetter;
 import io.sluice.change.Hashes;
 import io.sluice.change.SourceRow;
+import io.sluice.change.SourceRow.KeyVisibility;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -31,17 +32,20 @@ final class AnonymousRows {
     }
   }
 
-  /**
-   * Returns one key's entries without their owners' hashes, and with placeholders for primary keys.
-   */
-  static List<ReloadedEntry> anonymize(List<ReloadedEntry> entries) {
+  /** Returns one key's entries without their owners' hashes, nor those of hidden primary keys. */
+  static List<ReloadedEntry> anonymize(List<ReloadedEntry> entries, KeyVisibility visibility) {
     Map<RowId, Long> placeholders = new HashMap<>();
     for (ReloadedEntry next : entries) {
       RowId row = RowId.of(next.entry());
-      if (row != null) {
+      if (row != null && visibility != KeyVisibility.CLEAR) {
         long seed = Hashes.of(next.entry().log() + "@" + next.offset()) + placeholders.size();
         placeholders.putIfAbsent(row, SourceRows.placeholder(row.key(), seed));
       }
+    }
+    long tables = placeholders.keySet().stream().map(RowId::table).distinct().count();
+    if (visibility == KeyVisibility.HIDDEN_IN_KEY && tables == placeholders.size()) {
+      // No other row of its table can have the business key.
+      placeholders.replaceAll((row, placeholder) -> SourceRow.ANY_KEY);
     }
     return map(entries, entry -> renamed(entry, placeholders).withOwner(Owners.withoutHash(entry)));
   }
@@ -131,13 +135,29 @@ final class AnonymousRows {
     return null;
   }
 
-  /** Returns the dead letter of a delete that loses to a row whose values state has no hash of. */
-  static @Nullable DeadLetter ifUnidentified(Change change, LogEntry last) {
+  /**
+   * Returns the dead letter of a delete that may be of the row that stays, if state lacks the hash
+   * that would tell.
+   */
+  static @Nullable DeadLetter ifUnidentified(
+      Change change, @Nullable LogEntry last, Verdict.@Nullable Kind refusal, KeyVersions after) {
     SourceRow source = change.claim().source();
     DeadLetter sent = source == null ? null : source.letter();
+    if (source == null || sent == null) {
+      return null;
+    }
+    LogEntry live =
+        after.highest(
+            entry ->
+                isPlaceholder(entry, entry.log(), source.table())
+                    && DatabaseRanking.isLive(entry, after));
     boolean inDoubt =
-        last.owner() == Owners.withoutHash(last) && Owners.isAnothers(change.claim(), last);
-    return sent != null && inDoubt ? sent.withReason(RemainingRows.UNIDENTIFIED) : null;
+        last == null
+            ? refusal == null && live != null
+            : refusal == Verdict.Kind.STALE
+                && last.owner() == Owners.withoutHash(last)
+                && Owners.isAnothers(change.claim(), last);
+    return inDoubt ? sent.withReason(RemainingRows.UNIDENTIFIED) : null;
   }
 
   private static boolean isPlaceholder(LogEntry entry, long log, long table) {

@@ -75,8 +75,8 @@ public final class Referee {
     if (letter == null && refusal == null) {
       letter = ifParentKeepsRow(change, verdict.state());
     }
-    if (refusal == Verdict.Kind.STALE && last != null) {
-      letter = AnonymousRows.ifUnidentified(change, last);
+    if (letter == null) {
+      letter = AnonymousRows.ifUnidentified(change, last, refusal, verdict.state());
     }
     if (letter != null) {
       add(letter, out);

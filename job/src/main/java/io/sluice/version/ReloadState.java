@@ -2,12 +2,16 @@ package io.sluice.version;
 
 import io.sluice.change.Change;
 import io.sluice.change.Item;
+import io.sluice.change.SourceRow;
+import io.sluice.change.SourceRow.KeyVisibility;
 import io.sluice.config.TableSpec;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One key's state in a reload, and the part of it that the job is to learn. */
@@ -95,10 +99,18 @@ public final class ReloadState {
             .toList();
     return new ReloadedKey(
         made.get(0).by().rowKey(),
-        hidesColumns ? AnonymousRows.anonymize(entries) : entries,
+        hidesColumns ? AnonymousRows.anonymize(entries, visibility()) : entries,
         passed.inputs().stream()
             .filter(input -> input.clearedAt() > 0)
             .collect(Collectors.toMap(InputEntry::input, InputEntry::clearedAt)));
+  }
+
+  private KeyVisibility visibility() {
+    return made.stream()
+        .flatMap(each -> Stream.ofNullable(each.by().claim().source()))
+        .map(SourceRow::visibility)
+        .max(Comparator.naturalOrder())
+        .orElse(KeyVisibility.CLEAR);
   }
 
   /** A row has one origin and a marker has none, and neither names a database row. */

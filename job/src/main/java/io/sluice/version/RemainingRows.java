@@ -19,8 +19,8 @@ public final class RemainingRows {
           + " from without a * and discard this letter";
 
   static final String UNIDENTIFIED =
-      "the row stays, as it took this key in the same commit and may be another row than the one"
-          + " that gives the key up; run `sluice reload` and discard this letter";
+      "the row stays, as only a reload has read it, and hidden columns keep the job from telling"
+          + " whether it is the deleted one; run `sluice reload` and discard this letter";
 
   private RemainingRows() {}
 

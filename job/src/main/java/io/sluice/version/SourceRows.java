@@ -7,6 +7,7 @@ import io.sluice.change.Event;
 import io.sluice.change.Hashes;
 import io.sluice.change.Row;
 import io.sluice.change.SourceRow;
+import io.sluice.change.SourceRow.KeyVisibility;
 import io.sluice.change.Unavailable;
 import io.sluice.change.Unreadable;
 import io.sluice.change.Values;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -50,6 +52,7 @@ public final class SourceRows {
 
   private final TableSpec table;
   private final Input input;
+  private final Function<List<String>, KeyVisibility> visibilityOf;
   private boolean severalTables;
 
   // Most events are of the same table as the one before.
@@ -57,8 +60,16 @@ public final class SourceRows {
   private long lastTable;
   private List<String> lastPrimaryKey = List.of();
   private boolean keyHasPrimaryKey = true;
+  private KeyVisibility visibility = KeyVisibility.CLEAR;
 
   public SourceRows(TableSpec table, Input input) {
+    this(table, input, primaryKey -> KeyVisibility.HIDDEN);
+  }
+
+  /** Takes a function that tells, from a primary key's columns, whether they are hidden. */
+  public SourceRows(
+      TableSpec table, Input input, Function<List<String>, KeyVisibility> visibilityOf) {
+    this.visibilityOf = visibilityOf;
     this.table = table;
     this.input = input;
     boolean severalTopics = input.source() instanceof KafkaSpec kafka && kafka.topics().size() != 1;
@@ -84,6 +95,7 @@ public final class SourceRows {
     if (!event.primaryKey().equals(lastPrimaryKey)) {
       lastPrimaryKey = event.primaryKey();
       keyHasPrimaryKey = lastPrimaryKey.stream().allMatch(this::isKeyColumn);
+      visibility = keyHasPrimaryKey ? KeyVisibility.CLEAR : visibilityOf.apply(lastPrimaryKey);
     }
     Envelope envelope = event.envelope();
     if (envelope != null && envelope.table().isEmpty() && keyHasPrimaryKey) {
@@ -104,6 +116,7 @@ public final class SourceRows {
         former,
         mayShareKey,
         former != SourceRow.ANY_KEY && hadKey.getAsBoolean(),
+        visibility,
         deletes && (mayUncover || mayLackVersion || (input.table() == null && before != null))
             ? letter.get()
             : null,

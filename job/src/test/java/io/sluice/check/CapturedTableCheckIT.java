@@ -149,7 +149,8 @@ class CapturedTableCheckIT {
 
     assertRefused(
         file("key: [id]", table), "sqlserver.inexact-column", "setting is an sql_variant");
-    Checked.online(file("key: [id], exclude: [setting]", table)).ends(0);
+    Checked.online(file("key: [id], exclude: [setting], compute: {x: \"'my_setting'\"}", table))
+        .ends(0);
   }
 
   @Test

@@ -209,7 +209,8 @@ class SerializersTest {
                 3,
                 4,
                 new Commit(11, new byte[] {12}),
-                new SourceRow(13, 14, 15, false, true, null, List.of(16L))),
+                new SourceRow(
+                    13, 14, 15, false, true, SourceRow.KeyVisibility.HIDDEN, null, List.of(16L))),
             6,
             new byte[] {7},
             letter);

@@ -30,6 +30,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -149,7 +150,12 @@ class FoldTest {
       for (Change change : writes) {
         Held held = Held.of(store.cells(layout.rowKey(change)));
         Wanted wanted =
-            new Again(table, false, change, Trace.of(table.spec(), held).origin(), figure -> {})
+            new Again(
+                    table,
+                    false,
+                    change,
+                    Set.of(Trace.of(table.spec(), held).origin()),
+                    figure -> {})
                 .plan(held);
         Put put = wanted == null ? null : rule.decide(wanted, held).put();
         if (put != null) {

@@ -28,8 +28,11 @@ import java.time.Clock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.hadoop.hbase.Cell;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the job's state learns of one key from a reload, and what the reload then writes. */
 class ReloadLearningTest {
@@ -246,7 +249,7 @@ class ReloadLearningTest {
     write(send("{'id':1,'a':2}"));
     List<Figure> figures = new ArrayList<>();
 
-    assertThat(new Again(table, false, read, "", figures::add).plan(Held.of(row))).isNull();
+    assertThat(new Again(table, false, read, Set.of(""), figures::add).plan(Held.of(row))).isNull();
     assertThat(figures).containsExactly(Figure.LEFT);
   }
 
@@ -270,8 +273,33 @@ class ReloadLearningTest {
             null));
     List<Figure> figures = new ArrayList<>();
 
-    assertThat(new Again(table, false, writes().get(0), "", figures::add).plan(Held.of(row)))
+    assertThat(
+            new Again(table, false, writes().get(0), Set.of(""), figures::add).plan(Held.of(row)))
         .isNull();
     assertThat(figures).containsExactly(Figure.OUTDATED);
+  }
+
+  private List<Item> deleteWithoutItsColumnsAfterAReload(String keys) {
+    table("from: [in/shop.users], key: [id], filter: \"s = 'on'\", " + keys, "canal-json");
+    String message =
+        "{'type':'%s','database':'shop','table':'users','es':%d,'pkNames':['phone'],'data':[{'id':'1','phone':'13800001111','s':'%s'}]}";
+    send(message.formatted("INSERT", Previews.TIME, "on"));
+    learn(1);
+    return job(send(message.formatted("DELETE", Previews.TIME + 1000, "")));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"exclude: [s]", "compute: {id: MD5(phone)}, exclude: [phone]"})
+  void aDeleteWithBlankColumnsRemovesAReloadedRow(String keys) {
+    assertThat(deleteWithoutItsColumnsAfterAReload(keys))
+        .singleElement()
+        .matches(item -> ((Change) item).isDelete());
+  }
+
+  @Test
+  void suchADeleteIsADeadLetterIfItMayBeAnotherRows() {
+    assertThat(deleteWithoutItsColumnsAfterAReload("exclude: [phone]"))
+        .singleElement()
+        .isInstanceOf(DeadLetter.class);
   }
 }

@@ -258,7 +258,7 @@ final class Run {
                 && letter.reason().startsWith("another database row has the same key")) {
               progress.reportSurvivor(Sent.key(change.rowKey()));
             } else if (item instanceof DeadLetter letter
-                && letter.reason().startsWith("the row stays, as it took this key")) {
+                && letter.reason().startsWith("the row stays, as only a reload")) {
               progress.reportUnidentified(Sent.key(change.rowKey()));
             }
           }
