@@ -106,6 +106,7 @@ final class ItemSerializer extends ImmutableSerializer<Item> {
     return content.removing(cells);
   }
 
+  @SuppressWarnings("EnumOrdinal") // These bytes only pass between the tasks of one job.
   private static void writeClaim(Claim claim, DataOutputView out) throws IOException {
     out.writeLong(claim.log());
     out.writeLong(claim.stamp());
@@ -133,6 +134,7 @@ final class ItemSerializer extends ImmutableSerializer<Item> {
     }
   }
 
+  @SuppressWarnings("EnumOrdinal") // These bytes only pass between the tasks of one job.
   private static Claim readClaim(DataInputView in) throws IOException {
     return new Claim(
         in.readLong(),
