@@ -71,7 +71,8 @@ class ArchiveIT {
             offer sandbox --e
             """);
 
-    assertThat(offered.lines()).containsExactly("demo", "replay", "--state-dir", "--env-file");
+    assertThat(offered.lines())
+        .containsExactly("demo", "replay redact", "--state-dir", "--env-file");
   }
 
   @Test
